@@ -1,0 +1,7 @@
+"""The public interface: every name here is reachable as `wayshift.<name>`."""
+
+from wayshift.errors import InputError, NoRoute, WayshiftError
+from wayshift.network.change import Change
+from wayshift.network.network import Network
+
+__all__ = ["Change", "InputError", "Network", "NoRoute", "WayshiftError"]

@@ -1,0 +1,8 @@
+"""Sizes past which input is refused at once. They lie above what a workstation can learn on."""
+
+MAX_NODES = 100_000_000
+MAX_EDGES = 250_000_000
+MAX_PAIRS = 500_000_000
+MAX_CELLS = 100_000_000
+MAX_FILE_BYTES = 16 * 2**30  # after decompression
+MAX_COST = 1e15  # sums of squares of costs stay far from overflow

@@ -1,0 +1,1 @@
+"""What is known: nodes, edges, legal turns, and announced changes to them."""

@@ -1,0 +1,44 @@
+"""An announced difference to a network."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from wayshift.errors import InputError
+from wayshift.network.ids import Id
+
+_LISTS = ("close_edges", "open_edges", "close_nodes", "open_nodes")
+
+
+@dataclass(frozen=True)
+class Change:
+    """Edges or nodes closed or opened, and nominal costs set, all by id.
+
+    A closed node closes every edge that touches it. `a + b` is a followed by b.
+    """
+
+    close_edges: Iterable[Id] = ()
+    open_edges: Iterable[Id] = ()
+    close_nodes: Iterable[Id] = ()
+    open_nodes: Iterable[Id] = ()
+    set_costs: Mapping[Id, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in _LISTS:
+            ids = getattr(self, name)
+            if type(ids) is tuple:
+                continue
+            if isinstance(ids, str) or not hasattr(ids, "__iter__"):
+                raise InputError(f"{name} takes a list of ids, such as [{ids!r}].")
+            object.__setattr__(self, name, tuple(ids.tolist() if hasattr(ids, "tolist") else ids))
+
+    def __bool__(self) -> bool:
+        return any(getattr(self, name) for name in (*_LISTS, "set_costs"))
+
+    def __add__(self, later: "Change") -> "Change":
+        lists: dict[str, Any] = {}
+        for at, name in enumerate(_LISTS):
+            undone = set(getattr(later, _LISTS[at ^ 1]))
+            kept = [item for item in getattr(self, name) if item not in undone]
+            lists[name] = (*kept, *getattr(later, name))
+        return Change(**lists, set_costs={**self.set_costs, **later.set_costs})

@@ -1,0 +1,327 @@
+"""The network: everything that is known before any sample is taken."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from wayshift.errors import InputError
+from wayshift.kernels.arrays import Flags, Floats, Ints, Layout
+from wayshift.limits import MAX_EDGES, MAX_NODES
+from wayshift.network.change import Change
+from wayshift.network.checks import checked_costs
+from wayshift.network.grid import Grid
+from wayshift.network.ids import Id, Ids, spell
+from wayshift.network.layout import build_layout
+from wayshift.network.ragged import Ragged
+
+
+@dataclass(frozen=True)
+class About:
+    """Where a network came from and how to read its numbers. Plain values only: it is saved."""
+
+    name: str = ""
+    unit: str = ""  # of costs, such as "s"
+    geographic: bool = False  # coordinates are (longitude, latitude)
+    credit: str = ""  # to show beside the data
+    notes: tuple[str, ...] = ()  # what the reader dropped or assumed
+    goal: str | None = None  # the goal marked in the file
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """Nodes, directed edges with nominal costs, and legal turns. Immutable.
+
+    Build one with `from_edges`, `from_grid` or `wayshift.read_network`. The fields speak in
+    positions; `node_ids`, `edge_ids`, `tails` and `heads` speak in users' ids.
+    """
+
+    nodes: Ids
+    edges: Ids
+    tail: Ints
+    head: Ints
+    costs: Floats
+    edge_closed: Flags  # closed by name; see `usable` for the effect of closed nodes
+    node_closed: Flags
+    banned: Ints  # rows of (edge, next edge)
+    zones: Flags  # nodes where a route may start or end but not pass
+    named_edges: bool = False  # the input gave the edge ids
+    xy: Floats | None = None  # by node, NaN where unknown; see `coordinates`
+    grid: Grid | None = None
+    actions: range | None = None  # set if there is no map: see `from_states`
+    details: Mapping[str, Ragged] = field(default_factory=dict)  # by edge: shape, way, name
+    about: About = About()
+
+    def __post_init__(self) -> None:
+        if len(self.nodes) > MAX_NODES or len(self.edges) > MAX_EDGES:
+            raise InputError(f"The limit is {MAX_NODES:,} nodes and {MAX_EDGES:,} edges.")
+        for array in (self.costs, self.nodes.values, self.edges.values):
+            array.flags.writeable = False
+
+    @classmethod
+    def from_edges(
+        cls,
+        tails: Iterable[Id],
+        heads: Iterable[Id],
+        costs: Any,
+        *,
+        ids: Iterable[Id] | None = None,
+        banned_turns: Iterable[Sequence[Id]] = (),
+        nodes: Iterable[Id] | None = None,
+        xy: Any = None,
+        zones: Iterable[Id] = (),
+        details: Mapping[str, Ragged] | None = None,
+        about: About | None = None,
+    ) -> "Network":
+        """A directed multigraph. Edge ids are 0..n-1 unless `ids` is given.
+
+        `banned_turns` holds pairs of edge ids. `nodes` lists every node, in the order of the
+        rows of `xy`. No route passes through one of the `zones`.
+        """
+        starts, ends = Ids.of(tails), Ids.of(heads)
+        edges = Ids.numbered(len(starts)) if ids is None else _unique(Ids.of(ids), "edge")
+        if not len(starts) == len(ends) == len(edges):
+            raise InputError(
+                f"There are {len(starts)} tails, {len(ends)} heads and {len(edges)} edge ids."
+            )
+        if not len(edges):
+            raise InputError("A network needs at least one edge.")
+        if nodes is None:
+            places, at = starts.concat(ends).distinct()
+        else:
+            places = _unique(Ids.of(nodes), "node")
+            at = positions(places, starts.concat(ends), "node")
+        if xy is not None and (nodes is None or np.shape(xy) != (len(places), 2)):
+            raise InputError("xy needs one row of (x, y) for each of `nodes`.")
+        tail, head = np.split(at.astype(np.uint32), 2)
+        network = _all_open(places, edges, tail, head, checked_costs(costs, edges))
+        network.zones[positions(places, zones, "node")] = True
+        return replace(
+            network,
+            banned=_turns(network, banned_turns),
+            named_edges=ids is not None,
+            xy=None if xy is None else np.array(xy, dtype=np.float64),
+            details=dict(details or {}),
+            about=about or About(),
+        )
+
+    @classmethod
+    def from_grid(
+        cls,
+        free: Any,
+        moves: int = 4,
+        *,
+        step: float = 1.0,
+        origin: tuple[float, float, float] | None = None,
+        about: About | None = None,
+    ) -> "Network":
+        """A grid in which free[y, x] tells whether the cell (x, y) can be entered."""
+        free = np.asarray(free)
+        if free.ndim != 2 or free.dtype.kind not in "biu":
+            raise InputError("A grid is a two-dimensional array of booleans, free[y, x].")
+        grid = Grid(free.shape[1], free.shape[0], moves, step, origin)
+        cells = np.ascontiguousarray(np.argwhere(free)[:, ::-1], dtype=np.int32)
+        if not len(cells):
+            raise InputError("The grid has no free cell.")
+        tail, head, lengths = grid.edges(cells)
+        network = _all_open(Ids(cells), Ids.numbered(len(tail)), tail, head, lengths)
+        return replace(network, grid=grid, about=about or About())
+
+    @classmethod
+    def from_states(cls, states: Iterable[Id], actions: range, name: str = "") -> "Network":
+        """A world without a map: states stand as nodes, and state-action pairs as edges.
+
+        Where an action leads is for the learner to find out, so each edge points at its tail.
+        """
+        nodes = Ids.of(states)
+        tail = np.repeat(np.arange(len(nodes), dtype=np.uint32), len(actions))
+        network = _all_open(nodes, Ids.numbered(len(tail)), tail, tail, np.zeros(len(tail)))
+        return replace(network, actions=actions, about=About(name))
+
+    @cached_property
+    def node_ids(self) -> Any:
+        """Every node, closed ones included: an array, or a list of (x, y) for cells."""
+        return _public(self.nodes)
+
+    @cached_property
+    def edge_ids(self) -> Any:
+        """Every edge, closed ones included."""
+        return _public(self.edges)
+
+    @cached_property
+    def tails(self) -> Any:
+        """By edge: the id of the node it leaves."""
+        return _public(self.nodes.take(self.tail))
+
+    @cached_property
+    def heads(self) -> Any:
+        """By edge: the id of the node it enters."""
+        return _public(self.nodes.take(self.head))
+
+    @property
+    def coordinates(self) -> Floats | None:
+        """By node: (x, y), or (longitude, latitude) if `about.geographic`."""
+        return self.grid.centres(self.nodes.values) if self.grid else self.xy
+
+    @cached_property
+    def layout(self) -> Layout:
+        """The state-action arrays."""
+        return build_layout(self)
+
+    @cached_property
+    def usable(self) -> Flags:
+        """By edge: open, between open nodes, and cutting the corner of no closed cell."""
+        usable = ~self.edge_closed
+        if self.node_closed.any():
+            usable &= ~(self.node_closed[self.tail] | self.node_closed[self.head])
+            if self.grid and self.grid.moves == 8:
+                beside = self.node_closed[self.layout.target].reshape(-1, 8)[:, 0::2]
+                cutting = self.layout.edge.reshape(-1, 8)[:, 1::2][beside | np.roll(beside, -1, 1)]
+                usable[cutting[cutting >= 0]] = False
+        return usable
+
+    def node(self, node: Id, role: str = "node") -> int:
+        """The position of a node. `role`, such as "goal", names it in the error."""
+        at = self.nodes.find(node)
+        if at < 0 and self.grid and (cell := self.nodes.parse(node)):
+            size = f"outside the {self.grid.width}x{self.grid.height} map"
+            where = "a wall" if self.grid.contains(cell) else size
+            raise InputError(f"The {role} {spell(cell)} is {where}.{self.nodes.suggestion(cell)}")
+        return at if at >= 0 else self.nodes.index(node, "node")
+
+    def apply(self, change: Change) -> "Network":
+        """The network after `change`. Nodes and edges keep their positions and ids."""
+        if not isinstance(change, Change):
+            raise InputError(f"Expected a wayshift.Change, not {type(change).__name__}.")
+        base = self.with_cells(change.open_nodes) if self.grid else self
+        edit = base.resolve(change)
+        edge_closed, node_closed = base.edge_closed.copy(), base.node_closed.copy()
+        edge_closed[edit.close_edges], edge_closed[edit.open_edges] = True, False
+        node_closed[edit.close_nodes], node_closed[edit.open_nodes] = True, False
+        costs = base.costs
+        if edit.cost_edges:
+            costs = costs.copy()
+            costs[edit.cost_edges] = edit.costs
+        return base.restated(costs=costs, edge_closed=edge_closed, node_closed=node_closed)
+
+    def resolve(self, change: Change) -> "Edit":
+        """A change in positions rather than ids, checked whole before anything is altered."""
+        edges, costs = self.edges, change.set_costs
+        edit = Edit(
+            [edges.index(edge, "edge") for edge in change.close_edges],
+            [edges.index(edge, "edge") for edge in change.open_edges],
+            [self.node(node) for node in change.close_nodes],
+            [self.node(node) for node in change.open_nodes],
+            [edges.index(edge, "edge") for edge in costs],
+            checked_costs(list(costs.values()), Ids.of(costs)).tolist() if costs else [],
+        )
+        for what, ids, closing, opening in (
+            ("edge", edges, edit.close_edges, edit.open_edges),
+            ("node", self.nodes, edit.close_nodes, edit.open_nodes),
+        ):
+            if opening and (both := set(closing).intersection(opening)):
+                raise InputError(
+                    f"The change both closes and opens {what} {spell(ids[min(both)])}."
+                )
+        return edit
+
+    def restated(self, **fields: Any) -> "Network":
+        """A copy with other costs or closures. It shares our state-action arrays."""
+        network = replace(self, **fields)
+        if "layout" in vars(self):
+            vars(network)["layout"] = self.layout
+        return network
+
+    def with_cells(self, cells: Iterable[Id]) -> "Network":
+        """This grid with any walls among `cells` added as closed nodes, with their edges."""
+        assert self.grid
+        parsed = (self.nodes.parse(cell) for cell in cells if self.nodes.find(cell) < 0)
+        walls = sorted({cell for cell in parsed if cell and self.grid.contains(cell)})
+        return self.grown(Ids.of(walls)) if walls else self
+
+    def grown(self, cells: Ids) -> "Network":
+        """This grid with more cells, closed, and every move that its cells allow but it lacks."""
+        assert self.grid
+        nodes = self.nodes.concat(cells)
+        tail, head, lengths = self.grid.edges(nodes.values)
+        known = np.zeros((len(nodes), self.grid.moves), bool)
+        known[self.tail, self.grid.direction_of(nodes.values, self.tail, self.head)] = True
+        new = ~known[tail, self.grid.direction_of(nodes.values, tail, head)]
+        return replace(
+            self,
+            nodes=nodes,
+            edges=Ids.numbered(len(self.edges) + int(new.sum())),
+            tail=np.concatenate([self.tail, tail[new]]),
+            head=np.concatenate([self.head, head[new]]),
+            costs=np.concatenate([self.costs, lengths[new]]),
+            edge_closed=np.pad(self.edge_closed, (0, new.sum())),
+            node_closed=np.pad(self.node_closed, (0, len(cells)), constant_values=True),
+            zones=np.zeros(len(nodes), bool),
+        )
+
+    def __repr__(self) -> str:
+        kind = f"{self.grid.width}x{self.grid.height} grid, " if self.grid else ""
+        closed = len(self.edges) - int(self.usable.sum())
+        sizes = f"{len(self.nodes):,} nodes, {len(self.edges):,} edges"
+        name = f" {self.about.name}" if self.about.name else ""
+        return f"<Network{name}: {kind}{sizes}{f', {closed:,} closed' if closed else ''}>"
+
+
+@dataclass(slots=True)
+class Edit:
+    """A `Change` in positions."""
+
+    close_edges: list[int]
+    open_edges: list[int]
+    close_nodes: list[int]
+    open_nodes: list[int]
+    cost_edges: list[int]
+    costs: list[float]
+
+
+def positions(ids: Ids, wanted: Iterable[Id], what: str) -> Ints:
+    """The position of each wanted id, or an error that names the first unknown one."""
+    column = Ids.of(wanted)
+    at = ids.locate(column)
+    if len(at) and at.min() < 0:
+        ids.index(column[int(at.argmin())], what)
+    return at
+
+
+def _all_open(nodes: Ids, edges: Ids, tail: Ints, head: Ints, costs: Floats) -> Network:
+    return Network(
+        nodes,
+        edges,
+        tail,
+        head,
+        costs,
+        edge_closed=np.zeros(len(edges), bool),
+        node_closed=np.zeros(len(nodes), bool),
+        banned=np.zeros((0, 2), np.uint32),
+        zones=np.zeros(len(nodes), bool),
+    )
+
+
+def _unique(ids: Ids, what: str) -> Ids:
+    if (again := ids.repeated()) >= 0:
+        raise InputError(f"The {what} id {spell(ids[again])} appears more than once.")
+    return ids
+
+
+def _turns(network: Network, turns: Iterable[Sequence[Id]]) -> Ints:
+    rows = list(turns)
+    if any(not hasattr(turn, "__len__") or len(turn) != 2 for turn in rows):
+        raise InputError("Each banned turn is a pair of edge ids: (arriving, leaving).")
+    at = positions(network.edges, [edge for turn in rows for edge in turn], "edge").reshape(-1, 2)
+    apart = network.head[at[:, 0]] != network.tail[at[:, 1]]
+    if apart.any():
+        first, second = map(spell, rows[int(apart.argmax())])
+        raise InputError(f"Banned turn: edge {second} does not start where edge {first} ends.")
+    return np.unique(at, axis=0).astype(np.uint32)
+
+
+def _public(ids: Ids) -> Any:
+    ids.values.flags.writeable = False
+    return ids.tolist() if ids.kind == "tuple" else ids.values

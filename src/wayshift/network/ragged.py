@@ -1,0 +1,46 @@
+"""A list of values for each edge, in two flat arrays."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayshift.kernels.arrays import Ints, offsets, spans
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """Row i is values[first[i]:first[i + 1]]."""
+
+    first: Ints
+    values: NDArray[Any]
+
+    @classmethod
+    def of(cls, sizes: Ints, values: NDArray[Any]) -> "Ragged":
+        return cls(offsets(sizes), values)
+
+    def __len__(self) -> int:
+        return len(self.first) - 1
+
+    def __getitem__(self, row: int) -> NDArray[Any]:
+        return self.values[self.first[row] : self.first[row + 1]]
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.first)
+
+    def rows_with(self, chosen: NDArray[np.bool_]) -> Ints:
+        """The rows that hold at least one value marked in `chosen`."""
+        return np.unique(self.first.searchsorted(np.flatnonzero(chosen), side="right") - 1)
+
+    def take(self, rows: Ints) -> "Ragged":
+        return Ragged.of(self.sizes[rows], self.values[spans(self.first, rows)[1]])
+
+    def blank(self, rows: int) -> "Ragged":
+        """That many empty rows of our type."""
+        return Ragged(np.zeros(rows + 1, np.uint32), self.values[:0])
+
+    def concat(self, other: "Ragged") -> "Ragged":
+        sizes = np.concatenate([self.sizes, other.sizes])
+        return Ragged.of(sizes, np.concatenate([self.values, other.values]))
