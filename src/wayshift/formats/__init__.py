@@ -1,0 +1,1 @@
+"""Reading networks, tables and changes: one file a format."""
