@@ -1,7 +1,8 @@
 """The public interface: every name here is reachable as `wayshift.<name>`."""
 
 from wayshift.errors import InputError, NoRoute, WayshiftError
+from wayshift.formats.read import read_network
 from wayshift.network.change import Change
 from wayshift.network.network import Network
 
-__all__ = ["Change", "InputError", "Network", "NoRoute", "WayshiftError"]
+__all__ = ["Change", "InputError", "Network", "NoRoute", "WayshiftError", "read_network"]
