@@ -1,8 +1,17 @@
 """The public interface: every name here is reachable as `wayshift.<name>`."""
 
 from wayshift.errors import InputError, NoRoute, WayshiftError
+from wayshift.formats.costs import read_costs
 from wayshift.formats.read import read_network
 from wayshift.network.change import Change
 from wayshift.network.network import Network
 
-__all__ = ["Change", "InputError", "Network", "NoRoute", "WayshiftError", "read_network"]
+__all__ = [
+    "Change",
+    "InputError",
+    "Network",
+    "NoRoute",
+    "WayshiftError",
+    "read_costs",
+    "read_network",
+]
