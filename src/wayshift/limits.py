@@ -9,5 +9,7 @@ MAX_COST = 1e15  # sums of squares of costs stay far from overflow
 MAX_EXPANSION = 100  # a compressed file may grow this many times...
 FREE_EXPANSION_BYTES = 64 * 2**20  # ...or to this size, whichever is more
 MAX_NESTING = 64  # of XML elements and of JSON or YAML brackets
+MAX_YAML_CHARACTERS = 100_000
+MAX_TURNS_AN_EDGE = 100  # on average, where a file lists the legal turns; roads have about 3
 MAX_COLUMNS = 10_000
 MAX_TITLE_LINES = 100  # above the header of a table

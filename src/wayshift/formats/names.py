@@ -1,5 +1,8 @@
 """The usual names of columns, best first. Case, spacing and punctuation do not matter."""
 
+from wayshift.errors import InputError
+from wayshift.formats.source import shown
+
 
 def _names(text: str) -> tuple[str, ...]:
     return tuple(text.split())
@@ -29,3 +32,12 @@ X = _names("x x_coord pos_x easting")
 Y = _names("y y_coord pos_y northing")
 LON = _names("lon lng long longitude")
 LAT = _names("lat latitude")
+YES = _names("1 1.0 true yes y t")
+NO = _names("0 0.0 false no n f")
+
+
+def truth(value: object) -> bool:
+    """A cell that says yes or no."""
+    if (word := str(value).lower()) not in YES + NO:
+        raise InputError(f"{shown(value)} is neither true nor false.")
+    return word in YES

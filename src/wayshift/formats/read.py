@@ -25,6 +25,8 @@ class Format:
 FORMATS = {
     "movingai": Format("grids", "read_movingai", (".map",)),
     "grid": Format("grids", "read_text_grid", (".txt", ".grid")),
+    "sumo": Format("sumo_net", "read_sumo_net", (".net.xml",)),
+    "ros": Format("ros", "read_ros_map", (".yaml", ".yml")),
     "csv": Format("edge_list", "read_edge_list", (".csv", ".tsv", ".parquet", ".pq")),
 }
 

@@ -1,8 +1,10 @@
-"""Finding edges by the nodes they join."""
+"""Finding edges, and turns from one to the next, by the nodes they join."""
 
 import numpy as np
 
-from wayshift.kernels.arrays import Ints
+from wayshift.errors import InputError
+from wayshift.kernels.arrays import Ints, group, spans
+from wayshift.limits import MAX_TURNS_AN_EDGE
 from wayshift.network.network import Network
 
 
@@ -17,3 +19,13 @@ def edges_between(network: Network, tail: Ints, head: Ints) -> tuple[Ints, Ints,
     keys, wanted = keys[order], np.asarray(tail, np.int64) * size + head
     first = keys.searchsorted(wanted)
     return order, first, keys.searchsorted(wanted, side="right") - first
+
+
+def turns_except(tail: Ints, head: Ints, nodes: int, legal: Ints) -> Ints:
+    """Every (edge, next edge) that meets at a node and is not a row of `legal`."""
+    first, leaving = group(tail, nodes)
+    if np.diff(first)[head].sum(dtype=np.int64) > MAX_TURNS_AN_EDGE * len(tail):
+        raise InputError(f"The limit is {MAX_TURNS_AN_EDGE} turns an edge, on average.")
+    arriving, at = spans(first, head)
+    turns, key = np.column_stack([arriving, leaving[at]]), np.array([len(tail), 1])
+    return turns[~np.isin(turns @ key, legal @ key)]
