@@ -1,6 +1,7 @@
 """The public interface: every name here is reachable as `wayshift.<name>`."""
 
 from wayshift.errors import InputError, NoRoute, WayshiftError
+from wayshift.formats.changes import read_change
 from wayshift.formats.costs import read_costs
 from wayshift.formats.read import read_network
 from wayshift.network.change import Change
@@ -12,6 +13,7 @@ __all__ = [
     "Network",
     "NoRoute",
     "WayshiftError",
+    "read_change",
     "read_costs",
     "read_network",
 ]
