@@ -6,13 +6,16 @@ from wayshift.formats.costs import read_costs
 from wayshift.formats.read import read_network
 from wayshift.network.change import Change
 from wayshift.network.network import Network
+from wayshift.network.places import Place, find_place
 
 __all__ = [
     "Change",
     "InputError",
     "Network",
     "NoRoute",
+    "Place",
     "WayshiftError",
+    "find_place",
     "read_change",
     "read_costs",
     "read_network",
