@@ -7,6 +7,7 @@ from wayshift.formats.read import read_network
 from wayshift.network.change import Change
 from wayshift.network.network import Network
 from wayshift.network.places import Place, find_place
+from wayshift.network.select import find_change
 
 __all__ = [
     "Change",
@@ -15,6 +16,7 @@ __all__ = [
     "NoRoute",
     "Place",
     "WayshiftError",
+    "find_change",
     "find_place",
     "read_change",
     "read_costs",
