@@ -1,0 +1,62 @@
+"""Counting what a run has seen."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayshift.kernels.arrays import Ints
+from wayshift.kernels.jit import hook, inline
+
+_MOMENTS = [("count", "f8"), ("total", "f8"), ("squares", "f8")]  # of rewards
+SUMS = np.dtype(_MOMENTS, align=True)
+OUTCOME = np.dtype(
+    [("pair", "u4"), ("next", "u4"), ("link", "i4"), ("terminated", "?"), *_MOMENTS], align=True
+)
+
+
+class Tally(NamedTuple):
+    """For sure moves: the rewards seen on each pair."""
+
+    sums: NDArray[Any]
+
+
+class OutcomeTally(NamedTuple):
+    """For random moves: also each distinct outcome, in one linked list a pair."""
+
+    sums: NDArray[Any]
+    latest: Ints  # by pair: its newest outcome, or -1
+    outcomes: NDArray[Any]
+    used: Ints  # one item: how many outcomes there are
+
+
+@inline
+def _add(moments: Any, reward: float) -> None:
+    moments["count"] += 1.0
+    moments["total"] += reward
+    moments["squares"] += reward * reward
+
+
+@hook
+def record(tally: Any, pair: int, arrived: int, reward: float, terminated: bool) -> bool:
+    """Count one sample. Returns True if the tally must grow before it takes another."""
+    _add(tally.sums[pair], reward)
+    return False
+
+
+@record.of(OutcomeTally)
+def _record_outcome(tally: Any, pair: int, arrived: int, reward: float, terminated: bool) -> bool:
+    _add(tally.sums[pair], reward)
+    at = tally.latest[pair]
+    while at >= 0:
+        known = tally.outcomes[at]
+        if known["next"] == arrived and known["terminated"] == terminated:
+            _add(known, reward)
+            return False
+        at = known["link"]
+    new = tally.outcomes[tally.used[0]]
+    new["pair"], new["next"], new["terminated"] = pair, arrived, terminated
+    new["link"], tally.latest[pair] = tally.latest[pair], tally.used[0]
+    _add(new, reward)
+    tally.used[0] += 1
+    return tally.used[0] == len(tally.outcomes)

@@ -1,0 +1,106 @@
+"""Worlds as parts of the episode loop."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from wayshift.kernels.arrays import Flags, Floats, Ints, Outcomes
+from wayshift.kernels.jit import inline
+from wayshift.kernels.loop import BROKEN, FAILED, GOING, TERMINATED, reset, step
+from wayshift.kernels.random import from_quantiles, uniform
+
+
+class SureWorld(NamedTuple):
+    """Each pair has one next state."""
+
+    next: Ints  # by pair
+    reward: Floats  # by pair: the mean
+    terminal: Flags  # by state
+    noise: Floats  # quantiles of the factor on each reward; empty for none
+    rng: Ints
+
+
+class RandomWorld(NamedTuple):
+    """Each pair has a list of outcomes."""
+
+    outcomes: Outcomes
+    noise: Floats
+    rng: Ints
+
+
+class LiveWorld(NamedTuple):
+    """A world written in Python, reached through two C function pointers.
+
+    `reset` takes the wanted state and `step` takes a pair. Both leave the state they come to,
+    the reward and the ending in `reply`.
+    """
+
+    reset: int
+    step: int
+    reply: Floats
+
+
+def _call_back(typing: Any, address: Any, argument: Any) -> Any:
+    """Call `void f(int64)`. The address is plain data, so the caller can be cached on disk."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = ir.FunctionType(ir.VoidType(), [ir.IntType(64)]).as_pointer()
+        builder.call(builder.inttoptr(args[0], pointer), [args[1]])
+        return context.get_dummy_value()
+
+    return types.void(types.int64, types.int64), emit
+
+
+call_back: Any = intrinsic(_call_back)
+
+
+@inline
+def _noisy(world: Any, reward: float) -> float:
+    return reward * from_quantiles(world.rng, world.noise) if len(world.noise) else reward
+
+
+@inline
+def draw_outcome(outcomes: Outcomes, pair: int, rng: Ints) -> tuple[int, float, int]:
+    """One of a pair's outcomes, by their probabilities, in the form that `step` returns."""
+    at, last = outcomes.first[pair], outcomes.first[pair + 1] - 1
+    left = uniform(rng) - outcomes.probability[at]
+    while left >= 0.0 and at < last:
+        at = np.uint32(at + 1)
+        left -= outcomes.probability[at]
+    ending = TERMINATED if outcomes.terminated[at] else GOING
+    return outcomes.next[at], outcomes.reward[at], ending
+
+
+@step.of(SureWorld)
+def _step_surely(world: Any, pair: int) -> tuple[int, float, int]:
+    arrived = world.next[pair]
+    ending = TERMINATED if world.terminal[arrived] else GOING
+    return arrived, _noisy(world, world.reward[pair]), ending
+
+
+@step.of(RandomWorld)
+def _step_randomly(world: Any, pair: int) -> tuple[int, float, int]:
+    arrived, reward, ending = draw_outcome(world.outcomes, pair, world.rng)
+    return arrived, _noisy(world, reward), ending
+
+
+@inline
+def ask(address: int, argument: int, reply: Floats) -> tuple[Any, float, int]:
+    """Call into Python. The reply reads as a failure unless the callback runs to its end."""
+    reply[2] = FAILED
+    call_back(address, argument)
+    return np.uint32(reply[0]), reply[1], int(reply[2])
+
+
+@reset.of(LiveWorld)
+def _reset_live(world: Any, wanted: int) -> int:
+    state, _, ending = ask(world.reset, wanted, world.reply)
+    return BROKEN if ending == FAILED else int(state)
+
+
+@step.of(LiveWorld)
+def _step_live(world: Any, pair: int) -> tuple[int, float, int]:
+    return ask(world.step, pair, world.reply)
