@@ -74,7 +74,7 @@ class Grid:
         """The move that each edge makes."""
         code = cells[:, 0] + 3 * cells[:, 1]
         move = np.zeros(9, np.uint8)
-        move[self.directions @ (1, 3) + 4] = np.arange(self.moves)
+        move[self.directions[:, 0] + 3 * self.directions[:, 1] + 4] = np.arange(self.moves)
         return move[code[head] - code[tail] + 4]
 
     def centres(self, cells: Ints) -> Floats:

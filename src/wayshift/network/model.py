@@ -1,0 +1,207 @@
+"""A task with known costs and chances, solved exactly or used to judge a policy.
+
+A model is either a world's truth or a learner's estimate of it. The same code serves both.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from wayshift.errors import InputError
+from wayshift.kernels.arrays import NO_PAIR, Flags, Floats, Ints, Layout, Outcomes, offsets, spans
+from wayshift.kernels.heap import new_heap
+from wayshift.kernels.paths import Tree, follow_policy, grow_tree
+from wayshift.kernels.sweeps import sweep
+from wayshift.network.task import Task
+
+PRECISION = 1e-11  # sweeps end when no value moves by more than this share of the largest
+MAX_SWEEPS = 1_000_000
+
+
+class Solution(NamedTuple):
+    value: Floats  # by state: the expected return; -inf if cut off
+    best: Ints  # by state: the pair to take, or NO_PAIR
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How far a policy is from the optimum."""
+
+    gap: float  # over the origins it serves: its cost divided by the optimal cost, minus 1
+    failed: int  # origins that could reach the goal, but not by this policy
+
+    def within(self, tolerance: float) -> bool:
+        return not self.failed and self.gap <= tolerance
+
+
+class Model(ABC):
+    task: Task
+    costs: Floats  # by edge, on a routing task
+    slip = 0.0
+    starts: Floats | None = None  # by state: its share of episodes, where the world sets that
+
+    @property
+    @abstractmethod
+    def solution(self) -> Solution:
+        """The optimal values and policy."""
+
+    @abstractmethod
+    def evaluate(self, best: Ints) -> Floats:
+        """By state: the expected return of a policy; -inf where it may never reach the goal."""
+
+    @abstractmethod
+    def action_values(self, value: Floats) -> Floats:
+        """By pair: the expected return of taking it, given the values of states."""
+
+    def gap(self, best: Ints) -> Gap:
+        origins = self.task.origins if self.starts is None else np.flatnonzero(self.starts)
+        weights = np.ones(len(origins)) if self.starts is None else self.starts[origins]
+        achieved, optimal = self.evaluate(best)[origins], self.solution.value[origins]
+        served = achieved > -np.inf
+        ideal = float((optimal[served] * weights[served]).sum())
+        loss = max(ideal - float((achieved[served] * weights[served]).sum()), 0.0)
+        gap = loss / abs(ideal) if ideal else np.inf if loss else 0.0
+        return Gap(gap, int((~served & (optimal > -np.inf)).sum()))
+
+
+@dataclass(eq=False)
+class SureModel(Model):
+    """Every move goes as intended."""
+
+    task: Task
+    costs: Floats  # by edge
+
+    @cached_property
+    def pair_costs(self) -> Floats:
+        return self.task.pair_costs(self.costs)
+
+    @cached_property
+    def solution(self) -> Solution:
+        tree = new_tree(self.task.layout, self.pair_costs)
+        grow_tree(tree, np.flatnonzero(self.task.terminal))
+        return Solution(tree.value, tree.best)
+
+    def evaluate(self, best: Ints) -> Floats:
+        value = np.where(self.task.terminal, 0.0, np.nan)
+        follow_policy(self.task.layout.target, self.pair_costs, best, value, np.empty_like(best))
+        return value
+
+    def action_values(self, value: Floats) -> Floats:
+        return value[self.task.next] - move_costs(self.task, self.costs)
+
+
+@dataclass(eq=False)
+class RandomModel(Model):
+    """Each pair has a list of outcomes. As it stands it serves reward tasks."""
+
+    task: Task
+    outcomes: Outcomes
+    starts: Floats | None = None
+
+    @cached_property
+    def solution(self) -> Solution:
+        states = len(self.task.terminal)
+        start = Solution(np.zeros(states), np.full(states, NO_PAIR))
+        return self._converge(self.task.states, start, improve=True, precision=PRECISION)
+
+    def _converge(self, order: Ints, start: Solution, improve: bool, precision: float) -> Solution:
+        first, discount = self.task.layout.first, self.task.discount
+        for count in range(MAX_SWEEPS):
+            change = sweep(first, self.outcomes, discount, order, *start, improve)
+            if count & (count - 1) == 0:
+                scale = np.abs(start.value[order]).max(initial=0.0)
+            if change <= precision * scale:
+                return start
+        raise InputError("The values do not converge. Use a discount below 1.")
+
+    def evaluate(self, best: Ints) -> Floats:
+        from scipy import sparse
+        from scipy.sparse.linalg import spsolve
+
+        outcomes, count = self.outcomes, len(best)
+        acting = np.flatnonzero(best != NO_PAIR)
+        owner, at = spans(outcomes.first, best[acting])
+        state, chance, ends = acting[owner], outcomes.probability[at], outcomes.terminated[at]
+        reward = np.bincount(state, chance * outcomes.reward[at], count)
+        goes_on = ~ends & (chance > 0)
+        links = state[goes_on], outcomes.next[at][goes_on]
+        onward = sparse.csr_array((self.task.discount * chance[goes_on], links), (count, count))
+        value = np.zeros(count)
+        solvable = np.ones(count, bool)
+        if self.task.discount == 1:
+            ending = self.task.terminal | (np.bincount(state, chance * ends, count) > 0)
+            trapped = ~_leading_to(links, ending)
+            if self.task.rewards:  # a trap in which nothing is paid or earned is worth 0
+                solvable, trapped = ~trapped, trapped & (reward != 0)
+            doomed = _leading_to(links, trapped)
+            value[doomed], solvable = -np.inf, solvable & ~doomed
+        if solvable.any():
+            system = sparse.eye_array(int(solvable.sum())) - onward[solvable][:, solvable]
+            value[solvable] = spsolve(system.tocsc(), reward[solvable])
+        return value
+
+    def action_values(self, value: Floats) -> Floats:
+        outcomes = self.outcomes
+        sizes = np.diff(outcomes.first)
+        ahead = np.where(outcomes.terminated | (outcomes.probability == 0), 0, value[outcomes.next])
+        worth = outcomes.probability * (outcomes.reward + self.task.discount * ahead)
+        totals = np.bincount(np.repeat(np.arange(len(sizes)), sizes), worth, len(sizes))
+        return np.where(sizes > 0, totals, -np.inf)
+
+
+class SlipperyModel(RandomModel):
+    """A grid on which a move goes sideways with probability `slip`, half to each side."""
+
+    def __init__(self, task: Task, costs: Floats, slip: float) -> None:
+        ways = task.ways()[task.usable].ravel()
+        arrived = task.next[ways]
+        chances = np.tile([1 - slip, slip / 2, slip / 2], len(ways) // 3)
+        rewards = -move_costs(task, costs)[ways]
+        first = offsets(task.usable * np.uint8(3))
+        super().__init__(task, Outcomes(first, chances, arrived, rewards, task.terminal[arrived]))
+        self.costs, self.slip = costs, slip
+
+    @cached_property
+    def solution(self) -> Solution:
+        """Start from the values of the shortest paths, and sweep outward from the goal."""
+        task, ways = self.task, self.task.ways()
+        passable = task.usable[ways].any(axis=1) & task.alive[task.next]
+        tree = new_tree(task.layout, np.where(passable, task.pair_costs(self.costs), np.inf))
+        goals = np.flatnonzero(task.terminal)
+        order = tree.order[len(goals) : grow_tree(tree, goals)]
+        options = ways[tree.best[order]]  # where the direct move is unsafe, slip into it
+        tree.best[order] = options[np.arange(len(order)), task.usable[options].argmax(axis=1)]
+        tree.value[order] = np.nan
+        start = self._converge(order, Solution(tree.value, tree.best), False, 1e-4)
+        return self._converge(order, start, True, PRECISION)
+
+
+def cost_model(task: Task, costs: Floats, slip: float = 0.0) -> Model:
+    """The model of a routing task with these mean edge costs."""
+    return SlipperyModel(task, costs, slip) if slip else SureModel(task, costs)
+
+
+def move_costs(task: Task, costs: Floats) -> Floats:
+    """By pair: what trying it costs. Bumping into a wall costs one step."""
+    return task.pair_costs(costs, task.network.grid.step if task.network.grid else np.inf)
+
+
+def new_tree(layout: Layout, pair_costs: Floats) -> Tree:
+    """An unsolved tree."""
+    count = len(layout.node)
+    best, order = np.empty(count, np.uint32), np.empty(count, np.uint32)
+    return Tree(layout, pair_costs, np.empty(count), best, order, new_heap(count))
+
+
+def _leading_to(links: tuple[Ints, Ints], marked: Flags) -> Flags:
+    """The states from which the links (from, to) lead to a marked state."""
+    from scipy import sparse
+
+    if not marked.any():
+        return marked
+    backward = sparse.csr_array((np.ones(len(links[0])), links[::-1]), (len(marked),) * 2)
+    hops = sparse.csgraph.dijkstra(backward, indices=np.flatnonzero(marked), min_only=True)
+    return np.isfinite(hops)

@@ -1,0 +1,1 @@
+"""Sources of experience. A world holds the truth; a learner sees only its samples."""

@@ -1,0 +1,95 @@
+"""A compiled world with hidden mean costs, noise and slip."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from wayshift.errors import InputError
+from wayshift.kernels.arrays import Floats
+from wayshift.kernels.random import stream
+from wayshift.kernels.worlds import RandomWorld, SureWorld
+from wayshift.network.change import Change
+from wayshift.network.checks import check_range, checked_costs
+from wayshift.network.ids import Id, Ids
+from wayshift.network.model import Model, RandomModel, cost_model, move_costs
+from wayshift.network.network import Network, positions
+from wayshift.network.task import Task, goal_node
+from wayshift.worlds.base import Sampler, World
+
+_KNOTS = 4097
+
+
+class Simulator(World):
+    """Each sample of an edge is its true mean cost times a positive random factor of mean 1.
+
+    `costs` holds the true means: one for each edge, or {edge id: cost} for those that differ
+    from nominal. `noise` is a sample's standard deviation divided by its mean. The factor is
+    lognormal, or Pareto if `heavy_tails`. `slip` is the chance that a grid move goes sideways.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        costs: Any = None,
+        noise: float = 0.0,
+        slip: float = 0.0,
+        *,
+        heavy_tails: bool = False,
+    ) -> None:
+        super().__init__(network)
+        check_range("noise", noise, 0, 5)
+        check_range("slip", slip, 0, 0.95)
+        if slip and not network.grid:
+            raise InputError("slip needs a grid: on a road network there is no sideways.")
+        if isinstance(costs, Mapping):
+            named, costs = Ids.of(costs), list(costs.values())
+            given, costs = checked_costs(costs, named), network.costs.copy()
+            costs[positions(network.edges, named, "edge")] = given
+        self._costs = network.costs if costs is None else checked_costs(costs, network.edges)
+        self._noise, self._slip, self._heavy_tails = float(noise), float(slip), heavy_tails
+
+    def apply(self, change: Change) -> "Simulator":
+        """The hidden truth stays. An edge that the change adds or prices costs as stated."""
+        network = self.network.apply(change)
+        costs = self._padded(network)
+        announced = network.edges.locate(change.set_costs)
+        costs[announced] = network.costs[announced]
+        return Simulator(network, costs, self._noise, self._slip, heavy_tails=self._heavy_tails)
+
+    def task(self, network: Network, goal: Id | None) -> Task:
+        return Task(network, goal_node(network, goal), random_moves=self._slip > 0)
+
+    def truth(self, task: Task) -> Model:
+        return cost_model(task, self._padded(task.network), self._slip)
+
+    def open(self, task: Task, seed: np.random.SeedSequence) -> AbstractContextManager[Sampler]:
+        noise = _noise_quantiles(self._noise, self._heavy_tails) if self._noise else np.empty(0)
+        truth = self.truth(task)
+        if isinstance(truth, RandomModel):
+            return nullcontext(Sampler(RandomWorld(truth.outcomes, noise, stream(seed))))
+        rewards = -move_costs(task, self._padded(task.network))
+        part = SureWorld(task.next, rewards, task.terminal, noise, stream(seed))
+        return nullcontext(Sampler(part))
+
+    def _padded(self, network: Network) -> Floats:
+        return np.concatenate([self._costs, network.costs[len(self._costs) :]])
+
+
+@lru_cache(maxsize=16)
+def _noise_quantiles(noise: float, heavy_tails: bool) -> Floats:
+    """Quantiles of exp(width * z), scaled so that draws have mean 1 and deviation `noise`."""
+    levels = (np.arange(_KNOTS) + 0.5) / _KNOTS
+    z = -np.log1p(-levels) if heavy_tails else np.vectorize(NormalDist().inv_cdf)(levels)
+    narrow, wide = 0.0, 5.0
+    for _ in range(50):
+        width = (narrow + wide) / 2
+        factor = np.exp(width * z)
+        factor /= (factor[1:] + factor[:-1]).mean() / 2
+        low, high = factor[:-1] - 1, factor[1:] - 1
+        spread = np.sqrt((low * low + low * high + high * high).mean() / 3)
+        narrow, wide = (width, wide) if spread < noise else (narrow, width)
+    return factor
