@@ -1,0 +1,1 @@
+"""What has been learnt: values, a policy, beliefs and statistics, and the model file."""

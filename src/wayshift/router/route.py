@@ -1,0 +1,57 @@
+"""A route, and how it is read off a policy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wayshift.errors import NoRoute
+from wayshift.kernels.arrays import Ints
+from wayshift.kernels.paths import walk
+from wayshift.network.ids import Id, spell
+from wayshift.network.model import Model, Solution, SureModel
+from wayshift.network.network import Network
+
+
+@dataclass(frozen=True)
+class Route:
+    nodes: list[Id]
+    edges: list[Id]
+    cost: float  # expected, by the router's estimates
+    interval: tuple[float, float]  # holds the true mean cost with 90% belief
+    unobserved: list[Id]  # its edges of which no sample was ever seen
+
+    def __repr__(self) -> str:
+        ends = f"{spell(self.nodes[0])} to {spell(self.nodes[-1])}"
+        return f"<Route {ends}: {len(self.edges)} edges, cost {self.cost:.6g}>"
+
+
+def follow(network: Network, best: Ints, origin: int, goal: int) -> Ints:
+    """The edges that a policy takes from one node to another."""
+    layout = network.layout
+    pairs = np.empty(len(best), np.uint32)
+    length = walk(layout.target, best, origin, pairs)
+    last = layout.node[layout.target[pairs[length - 1]]] if length > 0 else origin
+    if length >= 0 and last == goal:
+        return layout.edge[pairs[:length]]
+    fault = "goes round in a loop" if length < 0 else f"has no move at {spell(network.nodes[last])}"
+    raise NoRoute(
+        f"No route is learnt from {spell(network.nodes[origin])}: the policy {fault}. "
+        "Learn with more steps."
+    )
+
+
+def straightened(model: Model, solution: Solution) -> Ints:
+    """An optimal policy for a slippery grid, made fit to be drawn as routes.
+
+    The best way past a risk may be to push at a wall and slip sideways. Where the intended moves
+    lead nowhere, take those that give up the least expected cost.
+    """
+    task, (value, best) = model.task, solution
+    arrives = SureModel(task, task.network.costs).evaluate(best) > -np.inf
+    if arrives[task.states].all():
+        return best
+    pairs = np.flatnonzero(task.moving & task.alive[task.layout.source])
+    loss = value[task.layout.source[pairs]] - model.action_values(value)[pairs]
+    costs = np.zeros(len(task.network.edges))
+    costs[task.layout.edge[pairs]] = np.clip(loss, 0, -2 * value[task.states].min())
+    return np.where(arrives, best, SureModel(task, costs).solution.best)

@@ -1,0 +1,244 @@
+"""The router: what has been learnt, and the answers it gives."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayshift.errors import InputError, NoRoute
+from wayshift.files import PathLike
+from wayshift.kernels.arrays import NO_PAIR, Floats, Ints
+from wayshift.network.change import Change
+from wayshift.network.checks import cost_fault
+from wayshift.network.ids import Id, spell
+from wayshift.network.matching import match
+from wayshift.network.model import Model, Solution, cost_model
+from wayshift.network.network import Network
+from wayshift.network.task import Task
+from wayshift.router.belief import Belief
+from wayshift.router.overlay import Overlay
+from wayshift.router.route import Route, follow, straightened
+from wayshift.router.statistics import Statistics, carried_outcomes, no_outcomes
+from wayshift.router.summary import Summary, Trace
+
+
+class Router:
+    """Values and a policy for one goal, with the beliefs and statistics behind them.
+
+    `learn`, `adapt`, `solve` and `load` make routers. `belief` and `statistics` hold arrays in
+    the order of `network.edge_ids`.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        solution: Solution,
+        belief: Belief,
+        summary: Summary,
+        *,
+        q: Floats | None = None,
+        statistics: Statistics | None = None,
+        outcomes: NDArray[Any] | None = None,
+        trace: Trace | None = None,
+    ) -> None:
+        self._task, self._solution = task, solution
+        self.belief, self.summary, self.trace = belief, summary, trace or Trace()
+        self.q = q  # by pair, if the method learnt action values rather than planned
+        self.statistics = statistics or Statistics.empty(len(task.network.edges))
+        self.outcomes = no_outcomes() if outcomes is None else outcomes  # OUTCOME rows
+        self._overlay: Overlay | None = None
+        self._task_stale = self._solution_stale = False
+        self._plans: dict[int | None, Solution] = {}  # by destination, the last few
+
+    @property
+    def task(self) -> Task:
+        if self._task_stale and self._overlay:
+            self._task = replace(self._task, network=self._overlay.network())
+            self._task_stale = False
+        return self._task
+
+    @property
+    def solution(self) -> Solution:
+        """Values and greedy pairs, by state."""
+        if self._solution_stale:
+            self._solution, self._solution_stale = self.model().solution, False
+        return self._solution
+
+    @property
+    def network(self) -> Network:
+        return self.task.network
+
+    @property
+    def goal(self) -> Id | None:
+        return None if self._task.goal is None else self._task.network.nodes[self._task.goal]
+
+    @property
+    def steps(self) -> int:
+        """The samples used by the call that made this router."""
+        return self.summary.steps
+
+    @property
+    def changed_edges(self) -> list[Id]:
+        """The edges that `adapt` believes changed unannounced, the largest change first."""
+        return self._task.network.edges.take(self.trace.changed).tolist()
+
+    def model(self, goal: int | None = None) -> Model:
+        """The routing task, or the one to another node, as the router's estimates have it."""
+        task = self.task
+        if goal is not None:
+            task = Task(task.network, goal, random_moves=task.slippery)
+        return cost_model(task, self.belief.mean, self.belief.slip if task.slippery else 0.0)
+
+    def action_values(self) -> Floats:
+        """By pair: Q, as learnt, or as it follows from the values."""
+        return self.model().action_values(self.solution.value) if self.q is None else self.q
+
+    def route(self, origin: Id, destination: Id | None = None) -> Route:
+        """The way to the goal by the policy, or to any `destination` by the cost estimates."""
+        network = self._mapped_network()
+        start = network.node(origin)
+        goal = self._destination(destination)
+        value, best = self._plan(goal)
+        if value[start] == -np.inf:
+            closed = [at for at in (start, goal) if self.network.node_closed[at]]
+            why = f"{spell(network.nodes[closed[0]])} is closed" if closed else "it is cut off"
+            raise NoRoute(f"No route from {spell(origin)} to {spell(network.nodes[goal])}: {why}.")
+        edges = follow(network, best, start, goal)
+        cost = -value[start] if self._task.slippery else self.belief.mean[edges].sum()
+        return Route(
+            nodes=network.nodes.take(np.append(start, network.head[edges])).tolist(),
+            edges=network.edges.take(edges).tolist(),
+            cost=abs(float(cost)),
+            interval=self.belief.interval(edges, abs(float(cost))),
+            unobserved=network.edges.take(edges[self.statistics.count[edges] == 0]).tolist(),
+        )
+
+    def first_edges(self) -> Ints:
+        """By node position: the position of the edge to take when starting there, or -1."""
+        network = self._task.network
+        best = self._plan(self._task.goal).best[: len(network.nodes)]
+        return np.append(network.layout.edge, -1)[np.minimum(best, len(network.layout.edge))]
+
+    def costs(self) -> Floats:
+        """By node position: the policy's expected cost to the goal; inf where it has no route."""
+        task, (value, best) = self.task, self.solution
+        if not task.rewards and not task.slippery:
+            value = self.model().evaluate(best)
+        return 0.0 - value[: len(task.network.nodes)]
+
+    def policy(self) -> dict[Id, Id]:
+        """{node: the edge to take when starting there}, or {state: action} without a map."""
+        network, edges = self._task.network, self.first_edges()
+        nodes = np.flatnonzero(edges >= 0)
+        return dict(zip(network.nodes.take(nodes), self._named(edges[nodes]), strict=True))
+
+    def next_edge(self, node: Id, arrived_by: Id | None = None) -> Id | None:
+        """The move to make at `node`, obeying the turns allowed after `arrived_by`.
+
+        None at the goal.
+        """
+        network = self._task.network
+        state = at = network.node(node)
+        if arrived_by is not None:
+            edge = network.edges.index(arrived_by, "edge")
+            if network.head[edge] != at:
+                raise InputError(f"Edge {spell(arrived_by)} does not end at node {spell(node)}.")
+            state = network.layout.arrival[edge]
+        if at == self._task.goal:
+            return None
+        pair = self._plan(self._task.goal).best[state]
+        if pair == NO_PAIR or network.layout.edge[pair] < 0:
+            raise NoRoute(f"No move from {spell(node)}: it is cut off, or none is learnt.")
+        return self._named(network.layout.edge[pair : pair + 1])[0]
+
+    def update(self, change: Change) -> None:
+        """Apply an announced change in place, repairing routes from the cost estimates."""
+        base = self._task.network
+        overlay = self._overlay or self._new_overlay()
+        if base.grid and any(base.nodes.find(cell) < 0 for cell in change.open_nodes):
+            self.network.apply(change)  # refuse a bad change before anything is altered
+            overlay = self._grow(self.network.with_cells(change.open_nodes))
+        overlay.apply(self._task.network.resolve(change))
+        self._task_stale = True
+        self._adopt(overlay)
+
+    def observe(self, edge: Id, cost: float) -> None:
+        """Take in one observed cost of an edge, and repair routes in place."""
+        at = self._task.network.edges.index(edge, "edge")
+        if fault := cost_fault(cost):
+            raise InputError(f"Edge {spell(edge)} has cost {cost!r}: {fault}.")
+        overlay = self._overlay or self._new_overlay()
+        self.statistics.add(at, float(cost))
+        self.belief.observe(at, float(cost))
+        overlay.reestimated(at)
+        self._adopt(overlay)
+
+    def save(self, path: PathLike) -> None:
+        """Write a self-contained model file. An earlier file stays whole until this one is."""
+        from wayshift.router.store import save
+
+        save(self, path)
+
+    def __repr__(self) -> str:
+        goal = "" if self.goal is None else f" to {spell(self.goal)}"
+        return f"<Router{goal} by {self.summary.method}, {self.steps:,} steps, on {self.network!r}>"
+
+    def _mapped_network(self) -> Network:
+        if self._task.network.actions:
+            raise InputError("This router has no map, so no routes. Use policy() or next_edge().")
+        return self._task.network
+
+    def _destination(self, destination: Id | None) -> int:
+        if destination is not None:
+            return self._task.network.node(destination, "destination")
+        if self._task.goal is not None:
+            return self._task.goal
+        ends = self.outcomes[self.outcomes["terminated"]]
+        if not len(ends):
+            raise NoRoute("The router has not found the goal yet. Learn with more steps.")
+        return int(self._task.layout.node[ends["next"][ends["count"].argmax()]])
+
+    def _plan(self, goal: int | None) -> Solution:
+        """The values and the moves to a node: the policy's, if that node is our goal."""
+        ours = goal == self._task.goal or (self._task.goal is None and self._is_found_goal(goal))
+        if ours and (self.q is not None or not self._task.slippery):
+            return self.solution
+        if goal not in self._plans:
+            if len(self._plans) == 4:
+                del self._plans[next(iter(self._plans))]
+            model = self.model(goal)
+            value, best = self.solution if ours else model.solution
+            if model.task.slippery:
+                best = straightened(model, Solution(value, best))
+            self._plans[goal] = Solution(value, best)
+        return self._plans[goal]
+
+    def _is_found_goal(self, node: int | None) -> bool:
+        return node in self._task.layout.node[self.outcomes["next"][self.outcomes["terminated"]]]
+
+    def _named(self, edges: Ints) -> list[Id]:
+        network = self._task.network
+        if network.actions:
+            return (edges % len(network.actions) + network.actions.start).tolist()
+        return network.edges.take(edges).tolist()
+
+    def _new_overlay(self) -> Overlay:
+        if self._task.rewards:
+            raise InputError("update and observe need a router learnt on costs. Use adapt.")
+        self._overlay = Overlay(self.task, self.belief)
+        return self._overlay
+
+    def _adopt(self, overlay: Overlay) -> None:
+        self.q, self._solution, self._solution_stale = None, overlay.solution, self._task.slippery
+        self._plans.clear()
+
+    def _grow(self, network: Network) -> Overlay:
+        """Move to a grid with more cells, which needs new arrays."""
+        found = match(self.network, network)
+        self.belief, self.statistics = self.belief.carried(found), self.statistics.carried(found)
+        self.outcomes = carried_outcomes(self.outcomes, found)
+        self._task = replace(self._task, network=network)
+        overlay = self._new_overlay()
+        self._adopt(overlay)
+        return overlay

@@ -1,0 +1,111 @@
+"""What a router has seen: real samples only, whatever the method."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayshift.kernels.arrays import Floats, Ints
+from wayshift.kernels.tally import OUTCOME, OutcomeTally, Tally
+from wayshift.network.matching import Match, carry, forward
+from wayshift.network.task import Task
+
+
+@dataclass(eq=False)
+class Statistics:
+    """By edge: the number of samples, their mean cost, and their summed squared deviations."""
+
+    count: Ints
+    mean: Floats  # 0 where the count is 0
+    scatter: Floats
+
+    @classmethod
+    def empty(cls, edges: int) -> "Statistics":
+        return cls(np.zeros(edges, np.int64), np.zeros(edges), np.zeros(edges))
+
+    @classmethod
+    def from_sums(cls, count: Floats, total: Floats, squares: Floats) -> "Statistics":
+        mean = total / np.maximum(count, 1)
+        scatter = squares - total * mean
+        scatter[scatter <= 4e-16 * count * squares] = 0.0  # only rounding
+        return cls(count.astype(np.int64), mean, scatter)
+
+    @classmethod
+    def from_tally(cls, task: Task, tally: Tally | OutcomeTally) -> "Statistics":
+        """A sample counts for the edge that was really travelled. A bump counts for none."""
+        rows, edge = tally.sums, np.where(task.moving, task.layout.edge, -1)
+        if isinstance(tally, OutcomeTally) and (grid := task.network.grid):
+            rows = tally.outcomes[: tally.used[0]]
+            rows = rows[rows["next"] != task.layout.source[rows["pair"]]]
+            start = task.layout.source[rows["pair"]]
+            move = grid.direction_of(task.network.nodes.values, start, rows["next"])
+            edge = edge[task.layout.first[start] + move]
+        count, total, squares = (
+            np.bincount(edge + 1, rows[name], len(task.network.edges) + 1)[1:].astype(float)
+            for name in ("count", "total", "squares")
+        )
+        return cls.from_sums(count, 0.0 - total, squares)
+
+    @property
+    def spread(self) -> Floats:
+        """By edge: the standard deviation of a sample; NaN with fewer than two."""
+        return np.sqrt(self.scatter / np.where(self.count > 1, self.count - 1, np.nan))
+
+    def __add__(self, other: "Statistics") -> "Statistics":
+        count, shift = self.count + other.count, other.mean - self.mean
+        share = other.count / np.maximum(count, 1)
+        scatter = self.scatter + other.scatter + shift * shift * share * self.count
+        return Statistics(count, self.mean + shift * share, scatter)
+
+    def add(self, edge: int, cost: float) -> None:
+        """Count one more sample, in place."""
+        shift = cost - self.mean[edge]
+        self.count[edge] += 1
+        self.mean[edge] += shift / self.count[edge]
+        self.scatter[edge] += shift * (cost - self.mean[edge])
+
+    def carried(self, match: Match) -> "Statistics":
+        return Statistics(
+            *(carry(a, match.edges, 0) for a in (self.count, self.mean, self.scatter))
+        )
+
+
+def no_outcomes() -> NDArray[Any]:
+    return np.zeros(0, OUTCOME)
+
+
+def merged_outcomes(*tables: NDArray[Any]) -> NDArray[Any]:
+    """One OUTCOME row for each distinct (pair, next, terminated) in the tables, sorted by pair."""
+    rows = np.concatenate(tables, dtype=OUTCOME)
+    key = rows["pair"].astype(np.int64) << 33 | rows["next"].astype(np.int64) << 1
+    _, first, inverse = np.unique(key | rows["terminated"], return_index=True, return_inverse=True)
+    merged = np.zeros(len(first), OUTCOME)
+    for name in ("pair", "next", "terminated"):
+        merged[name] = rows[name][first]
+    for name in ("count", "total", "squares"):
+        merged[name] = np.bincount(inverse, rows[name], len(first))
+    return merged
+
+
+def carried_outcomes(rows: NDArray[Any], match: Match) -> NDArray[Any]:
+    """The rows in the positions of the new network, less any that it has no pair or state for."""
+    if not len(rows):
+        return rows
+    old = match.old.layout
+    pair = forward(match.pairs, len(old.edge))[rows["pair"]]
+    arrived = forward(match.states, len(old.node))[rows["next"]]
+    kept = (pair >= 0) & (arrived >= 0)
+    moved = rows[kept]
+    moved["pair"], moved["next"] = pair[kept], arrived[kept]
+    return moved
+
+
+def slips_seen(task: Task, tally: Tally | OutcomeTally) -> tuple[float, float]:
+    """Of the tries at an open move on a slippery grid: those that went astray, and all."""
+    if not task.slippery or not isinstance(tally, OutcomeTally):
+        return 0.0, 0.0
+    rows = tally.outcomes[: tally.used[0]]
+    rows = rows[task.moving[rows["pair"]]]
+    astray = rows["next"] != task.next[rows["pair"]]
+    return float(rows["count"][astray].sum()), float(rows["count"].sum())

@@ -1,0 +1,55 @@
+"""The account of the `learn`, `adapt` or `solve` call that made a router."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from wayshift.kernels.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Plain values only: it is saved as JSON. `str()` gives what the command prints."""
+
+    method: str
+    stopped: str  # why it stopped
+    steps: int = 0  # real samples
+    rehearsed: int = 0  # invented ones, which left no trace in the statistics
+    episodes: int = 0
+    seed: int | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    gap: float | None = None  # against the world's truth, where that is known
+    failed: int | None = None  # origins that could reach the goal, but not by this policy
+    estimated_gap: float | None = None  # the method's own estimate
+    affected: int | None = None  # origins whose cost or first move changed
+    cut_off: int = 0  # open nodes with no way to the goal
+    changed: int = 0  # edges believed to have changed unannounced
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        rehearsed = f" ({self.rehearsed:,} rehearsed)" if self.rehearsed else ""
+        rows = {
+            "method": self.method,
+            "steps": f"{self.steps:,}{rehearsed}",
+            "stopped": self.stopped,
+            "gap": self.gap is not None and f"{self.gap:.3%}",
+            "estimated gap": self.estimated_gap is not None and f"{self.estimated_gap:.3%}",
+            "no route learnt": self.failed and f"{self.failed:,} origins",
+            "affected": self.affected is not None and f"{self.affected:,} origins",
+            "cut off": f"{self.cut_off:,} nodes",
+            "believed changed": self.changed and f"{self.changed:,} edges",
+        }
+        lines = [f"{name + ':':<18}{text}" for name, text in rows.items() if text]
+        return "\n".join([*lines, *self.notes])
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Where that call spent its samples and what it found, by edge position."""
+
+    sampled: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    samples: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # for each of `sampled`
+    changed: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    # Rows of (steps, estimated gap, true gap): NaN where unknown, inf while an origin fails.
+    curve: Floats = field(default_factory=lambda: np.zeros((0, 3)))
