@@ -1,24 +1,62 @@
 """The public interface: every name here is reachable as `wayshift.<name>`."""
 
-from wayshift.errors import InputError, NoRoute, WayshiftError
+from wayshift.errors import InputError, Interrupted, NoRoute, WayshiftError, WorldError
 from wayshift.formats.changes import read_change
 from wayshift.formats.costs import read_costs
 from wayshift.formats.read import read_network
+from wayshift.methods.base import Method
+from wayshift.methods.learning import adapt, learn, solve
+from wayshift.methods.measures import frontier, gap, hop_weights, hops, test_error
+from wayshift.methods.restarts import Copy, Error, Init, WCopy, WCopyTwoWay
+from wayshift.methods.run import Watcher
+from wayshift.methods.table import METHODS
 from wayshift.network.change import Change
 from wayshift.network.network import Network
 from wayshift.network.places import Place, find_place
 from wayshift.network.select import find_change
+from wayshift.router.effects import effects
+from wayshift.router.route import Route
+from wayshift.router.router import Router
+from wayshift.router.store import load
+from wayshift.worlds.base import World
+from wayshift.worlds.probe import ProbeWorld
+from wayshift.worlds.simulator import Simulator
 
 __all__ = [
+    "METHODS",
     "Change",
+    "Copy",
+    "Error",
+    "Init",
     "InputError",
+    "Interrupted",
+    "Method",
     "Network",
     "NoRoute",
     "Place",
+    "ProbeWorld",
+    "Route",
+    "Router",
+    "Simulator",
+    "WCopy",
+    "WCopyTwoWay",
+    "Watcher",
     "WayshiftError",
+    "World",
+    "WorldError",
+    "adapt",
+    "effects",
     "find_change",
     "find_place",
+    "frontier",
+    "gap",
+    "hop_weights",
+    "hops",
+    "learn",
+    "load",
     "read_change",
     "read_costs",
     "read_network",
+    "solve",
+    "test_error",
 ]

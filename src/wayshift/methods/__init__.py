@@ -1,0 +1,1 @@
+"""`learn`, `adapt` and `solve`, and one module for each family of methods."""

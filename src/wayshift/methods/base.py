@@ -1,0 +1,32 @@
+"""What a method is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from wayshift.kernels.arrays import NO_PAIR, Floats
+from wayshift.methods.run import Run
+from wayshift.network.model import Solution
+from wayshift.router.belief import Belief
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    """A named way to learn or adapt. Its fields are its settings; it keeps no state."""
+
+    name: ClassVar[str]
+    chooses_starts: ClassVar[bool] = False  # it is refused where starts cannot be chosen
+    rehearses: ClassVar[bool] = True  # with nothing to sample, it needs invented samples
+
+    @abstractmethod
+    def train(self, run: Run) -> str | None:
+        """Take samples, keeping `run.table` up to date. Returns why it chose to stop."""
+
+    def conclude(self, run: Run, belief: Belief) -> tuple[Solution, Floats | None]:
+        """The router's values and policy, and its action values if any. It may follow an error."""
+        value, best, q = run.table.value, run.table.best, run.table.q
+        if not len(q):
+            return Solution(value, best), None
+        if not run.task.rewards:  # every move tried has cost something, so 0 means "never tried"
+            best[value == 0] = NO_PAIR
+        return Solution(value, best), q

@@ -1,0 +1,98 @@
+"""`learn`, `adapt` and `solve`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from wayshift.errors import InputError
+from wayshift.methods.base import Method
+from wayshift.methods.measures import known_truth
+from wayshift.methods.run import Watcher
+from wayshift.methods.source import Source
+from wayshift.methods.table import make_method
+from wayshift.methods.training import Request, count_cut_off, train
+from wayshift.network.ids import Id
+from wayshift.network.matching import match, merge
+from wayshift.network.model import Solution
+from wayshift.network.network import Network
+from wayshift.router.belief import Belief
+from wayshift.router.effects import effects
+from wayshift.router.router import Router
+from wayshift.router.summary import Summary
+from wayshift.worlds.base import World
+
+
+def learn(
+    world: World | Network,
+    goal: Id | None = None,
+    method: str | Method | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    *,
+    episodes: int | None = None,
+    starts: str | None = None,
+    origins: Iterable[Id] | None = None,
+    watchers: Sequence[Watcher] = (),
+) -> Router:
+    """Learn routes to `goal` from a world's samples.
+
+    `steps` and `episodes` are upper limits; with neither, the method stops by its own rule.
+    `starts` is "chosen" (anywhere, and stop at once) or "demand" (whole trips from `origins`, by
+    default all nodes); it defaults to "chosen" where the world can offer that. Given a network
+    alone, the method rehearses on the nominal costs and takes no steps.
+    """
+    request = Request(make_method(method), steps, episodes, seed, starts, origins, watchers)
+    return train(world, _network_of(world), goal, [], request)
+
+
+def adapt(
+    router: Router | Sequence[Router],
+    world: World | Network,
+    method: str | Method | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    *,
+    goal: Id | None = None,
+    episodes: int | None = None,
+    starts: str | None = None,
+    origins: Iterable[Id] | None = None,
+    watchers: Sequence[Watcher] = (),
+) -> Router:
+    """A new router for a changed world or goal. `router` is left as it was.
+
+    The announced change is found by comparing the two networks. Given a network alone, it works
+    from the router's own estimates and takes no steps. Of several routers, the first gives the
+    goal, beliefs and statistics, and the reuse methods draw on all. Otherwise as `learn`.
+    """
+    routers = list(router) if isinstance(router, Sequence) else [router]
+    if not routers or not all(isinstance(each, Router) for each in routers):
+        raise InputError("adapt takes a Router, or a list of them, before the world.")
+    request = Request(make_method(method), steps, episodes, seed, starts, origins, watchers)
+    first, found = routers[0], merge(routers[0].network, _network_of(world))
+    others = [Source(each, match(each.network, found.network)) for each in routers[1:]]
+    if goal is None and not (isinstance(world, World) and world.ends_episodes):
+        goal = first.goal
+    new = train(world, found.network, goal, [Source(first, found), *others], request)
+    if not first.task.rewards and not new.task.rewards:
+        new.summary = replace(new.summary, affected=int(effects(first, new, found).affected.sum()))
+    return new
+
+
+def solve(world: World | Network, goal: Id | None = None) -> Router:
+    """The exact optimum: on a network's nominal costs, or on the truth of a world that has one."""
+    truth = known_truth(world, goal)
+    task = truth.task
+    if task.rewards or isinstance(world, Network):
+        belief = Belief.prior(task.network)
+    else:
+        belief = Belief.certain(truth.costs, truth.slip)
+    solution: Solution = truth.solution
+    cut_off = count_cut_off(task, solution.value)
+    summary = Summary("solve", "solved exactly", gap=0.0, failed=0, cut_off=cut_off)
+    q = truth.action_values(solution.value) if task.rewards else None
+    return Router(task, solution, belief, summary, q=q)
+
+
+def _network_of(world: World | Network) -> Network:
+    if not isinstance(world, World | Network):
+        raise InputError(f"Expected a world or a network, not {type(world).__name__}.")
+    return world if isinstance(world, Network) else world.network

@@ -1,0 +1,100 @@
+"""The quantities that Otaki et al. define, in users' ids, and the gap."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from wayshift.errors import InputError
+from wayshift.kernels.arrays import Ints
+from wayshift.kernels.restarts import hop_count
+from wayshift.methods.source import Source
+from wayshift.network.checks import check_range
+from wayshift.network.frontier import Shift, first_hops, neighbour_links
+from wayshift.network.ids import Id
+from wayshift.network.matching import match
+from wayshift.network.model import Gap, Model
+from wayshift.network.network import Network, positions
+from wayshift.network.task import goal_node
+from wayshift.router.router import Router
+from wayshift.worlds.base import World
+from wayshift.worlds.simulator import Simulator
+
+
+def frontier(before: Network, after: Network, goal: Id, new_goal: Id | None = None) -> set[Id]:
+    """F: the nodes whose distance to the goal changed, beside a node whose distance did not."""
+    return set(after.nodes.take(_shift(before, after, goal, new_goal).frontier()))
+
+
+def hops(network: Network, nodes: Iterable[Id], k: int, goal: Id | None = None) -> set[Id]:
+    """H^k: the nodes that a walk of exactly k moves reaches from `nodes`, avoiding the goal."""
+    check_range("k", k, 0, 2**29, whole=True)
+    seeds = np.zeros(len(network.nodes), bool)
+    seeds[positions(network.nodes, nodes, "node")] = True
+    links = neighbour_links(network, -1 if goal is None else network.node(goal, "goal"))
+    return set(network.nodes.take(first_hops(links, seeds)[:, k % 2] <= k if k else seeds))
+
+
+def hop_weights(
+    before: Network,
+    after: Network,
+    goal: Id,
+    k: int,
+    *,
+    new_goal: Id | None = None,
+    delta: float = 1.0,
+    exponent: float = 0.5,
+) -> dict[Id, float]:
+    """SH^k: w times the number of H^1..H^k that hold the node. Nodes of weight 0 are left out."""
+    check_range("k", k, 0, 2**29, whole=True)
+    shift = _shift(before, after, goal, new_goal)
+    first = first_hops(shift.links, shift.frontier())
+    reached = np.flatnonzero(first.min(axis=1) <= k)
+    counts = [hop_count.py_func(even, odd, k) for even, odd in first[reached].tolist()]  # type: ignore[attr-defined]
+    weights = shift.closeness(delta, exponent)[reached] * counts
+    return dict(zip(after.nodes.take(reached), weights.tolist(), strict=True))
+
+
+def test_error(router: Router, world: World | Network | None = None) -> float:
+    """The sum over origins of |the policy's cost - the optimal cost| on `world`.
+
+    Cut-off origins are left out. One that the policy fails counts as one typical move for each
+    open node. `world` defaults to the router's network at nominal costs.
+    """
+    return policy_error(*_judged(router, world))
+
+
+test_error.__test__ = False  # type: ignore[attr-defined]  # pytest would collect it by its name
+
+
+def gap(router: Router, world: World | Network | None = None) -> Gap:
+    """How far the router's policy is from the optimum on `world`, and how many origins it fails."""
+    truth, best = _judged(router, world)
+    return truth.gap(best)
+
+
+def policy_error(truth: Model, best: Ints) -> float:
+    """The test error of a policy given as one pair a state."""
+    network, origins = truth.task.network, truth.task.origins
+    step = network.grid.step if network.grid else float(network.costs.mean())
+    achieved, optimal = truth.evaluate(best)[origins], truth.solution.value[origins]
+    failure = np.minimum(-step * np.count_nonzero(~network.node_closed), optimal - step)
+    return float(np.abs(np.where(achieved > -np.inf, achieved, failure) - optimal).sum())
+
+
+def known_truth(world: World | Network, goal: Id | None) -> Model:
+    """A world's truth for a goal. A network stands for a world at its nominal costs."""
+    world = world if isinstance(world, World) else Simulator(world)
+    truth = world.truth(world.task(world.network, goal))
+    if truth is None:
+        raise InputError(f"The true costs of a {type(world).__name__} are not known.")
+    return truth
+
+
+def _judged(router: Router, world: World | Network | None) -> tuple[Model, Ints]:
+    truth = known_truth(router.network if world is None else world, router.goal)
+    return truth, Source(router, match(router.network, truth.task.network)).best()
+
+
+def _shift(before: Network, after: Network, goal: Id, new_goal: Id | None) -> Shift:
+    moved = goal_node(after, goal if new_goal is None else new_goal)
+    return Shift(match(before, after), goal_node(before, goal), moved)

@@ -1,0 +1,119 @@
+"""Q-learning as the model-free methods share it: its settings, its learner, and when to stop."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wayshift.kernels.arrays import Floats
+from wayshift.kernels.rules import FreeMoves, QLearning
+from wayshift.methods.base import Method
+from wayshift.methods.run import Run
+from wayshift.network.checks import check_range
+from wayshift.network.model import cost_model
+from wayshift.network.task import Task
+
+FIRST_RATE = 0.5
+_GROWTH = 1.3  # of the step count between checks
+_STILL = 0.002  # the values have stalled if their sum moved by less than this share
+_PATIENCE = 24  # stalled checks
+_EXACT, _CLOSE = 1e-9, 0.01  # gaps to stop at, without and with noise
+
+
+@dataclass(frozen=True, kw_only=True)
+class QMethod(Method):
+    """A method that learns action values by Q-learning."""
+
+    learning_rate: float | None = None  # None: 0.5, halved whenever noise stalls the values
+    discount: float | None = None  # None: the task's, which is 1 on a network with costs
+    episode_length: int | None = None  # None: the world's limit, or the number of states
+
+    def __post_init__(self) -> None:
+        if self.learning_rate is not None:
+            check_range("learning_rate", self.learning_rate, 1e-9, 1)
+        if self.discount is not None:
+            check_range("discount", self.discount, 0, 1)
+        if self.episode_length is not None:
+            check_range("episode_length", self.episode_length, 1, 2**40, whole=True)
+
+    def practise(self, run: Run, starts: Any, actor: Any) -> str | None:
+        """Run Q-learning on `run.table` until the budget is spent or, with none, until settled."""
+        discount = float(run.task.discount if self.discount is None else self.discount)
+        learner = QLearning(float(self.learning_rate or FIRST_RATE), discount, free_moves(run))
+        checks = Checks(run)
+        while run.play(
+            starts,
+            actor,
+            learner,
+            steps=checks.wait(),
+            length=self.episode_length,
+            discount=discount,
+        ):
+            if (why := checks.check()) and run.open_ended:
+                return why
+            if self.learning_rate is None and checks.noisy:
+                learner = learner._replace(rate=FIRST_RATE / 2 ** min(checks.stalls // 3, 10))
+        return None
+
+
+class Checks:
+    """The stopping rule. It uses the run's own samples and no hidden truth.
+
+    At step counts that grow by 30%, the greedy policy is judged on the router's cost estimates.
+    It has settled once it is optimal on them (within 1% under noise). When learning from nothing,
+    an edge never sampled counts as free, so that none can hide a shortcut. Learning also ends
+    after 24 checks at which the values stood still.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._total = 0.0
+        self.stalls = 0
+        self.noisy = run.task.random_moves
+
+    def wait(self) -> int:
+        """The steps until the next check."""
+        first = 2 * len(self._run.task.layout.edge) + 1000
+        return max(first - self._run.steps, int(self._run.steps * (_GROWTH - 1)))
+
+    def check(self) -> str | None:
+        run = self._run
+        values = run.table.value[run.task.states]
+        total = float(np.abs(values[values > -np.inf]).sum())
+        self.stalls += abs(total - self._total) <= (5 if self.noisy else 1) * _STILL * total
+        self._total = total
+        if not run.task.rewards and self._is_optimal():
+            within = f" within {_CLOSE:.0%}" * self.noisy
+            return f"the routes are optimal{within} on the router's own estimates"
+        return "the values have stopped moving" if self.stalls >= _PATIENCE else None
+
+    def _is_optimal(self) -> bool:
+        run = self._run
+        belief, _ = run.revised()
+        self.noisy = run.task.random_moves or bool(belief.noise > 0)
+        costs: Floats = belief.mean
+        if not run.sources:
+            costs = np.where(run.statistics().count > 0, costs, 0.0)
+        gap = cost_model(run.task, costs, belief.slip * run.task.slippery).gap(run.table.best)
+        run.report(np.inf if gap.failed else gap.gap)
+        return gap.within(_CLOSE if self.noisy else _EXACT)
+
+
+def typical_cost(task: Task) -> float:
+    """The scale of one step's cost or reward, for tolerances."""
+    return float(task.network.costs.mean()) if task.network.costs.any() else 1.0
+
+
+def free_moves(run: Run) -> FreeMoves:
+    task, states = run.task, len(run.task.terminal)
+    toll = 0.0 if task.rewards else 1e-9 * typical_cost(task)
+    scratch = np.empty(states, np.uint32), np.zeros(states, bool)
+    return FreeMoves(toll, run.tally.sums, task.next, task.terminal, *scratch)
+
+
+def copied_values(run: Run) -> Floats:
+    """The first source's action values. A pair that it knew nothing of starts at 0."""
+    if not run.sources or run.sources[0].router.task.rewards != run.task.rewards:
+        return np.zeros(len(run.task.layout.edge))
+    q = run.sources[0].q()
+    return np.where(q > -np.inf, q, 0.0)

@@ -1,0 +1,220 @@
+"""One call of `learn` or `adapt` as a method sees it: a task, a budget, and the episode loop."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayshift.errors import InputError
+from wayshift.kernels.arrays import NO_PAIR, Floats, Ints
+from wayshift.kernels.loop import CLOCK, EPISODE, EXHAUSTED, FAILED, Limits, Nothing, run_episodes
+from wayshift.kernels.random import stream
+from wayshift.kernels.rules import ListedProbes, UniformStarts
+from wayshift.kernels.table import Table, rescan_all
+from wayshift.kernels.tally import OUTCOME, SUMS, OutcomeTally, Tally
+from wayshift.methods.source import Source
+from wayshift.network.model import Solution
+from wayshift.network.task import Task
+from wayshift.router.belief import Belief
+from wayshift.router.statistics import Statistics, slips_seen
+from wayshift.worlds.base import Sampler
+
+UNLIMITED = 2**62
+NOTHING = Nothing()
+_LOG_LENGTH = 2048
+_SLICE = 0.05  # seconds between the loop's returns to Python, where Ctrl-C is heard
+
+
+class Watcher:
+    """Looks on while a run goes. Watching changes no result."""
+
+    wants_episodes = False  # set it to have `on_episodes` called
+
+    def due(self, run: "Run") -> tuple[int, int]:
+        """The step count and the episode count at which to `look` next, whichever is first."""
+        return UNLIMITED, UNLIMITED
+
+    def look(self, run: "Run") -> None:
+        """Called when due. `run.table.best` is the policy. Call `run.halt` to end the run."""
+
+    def on_episodes(self, rows: NDArray[Any]) -> None:
+        """Called with the EPISODE records finished since the last call."""
+
+    def on_progress(self, run: "Run") -> None:
+        """Called many times a second."""
+
+    def on_estimate(self, run: "Run", gap: float) -> None:
+        """Called when the method estimates its own gap."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the caller and the world allow."""
+
+    steps: int = UNLIMITED
+    episodes: int = UNLIMITED
+    chosen: bool = True  # the method may start anywhere, and probe
+    origins: Ints | None = None  # the states that episodes start in; None leaves it to the world
+    episode_length: int | None = None  # the world's own limit
+
+
+class Run:
+    """A method reads the task and earlier knowledge here, and takes samples through `play`."""
+
+    def __init__(
+        self,
+        task: Task,
+        belief: Belief,
+        sources: Sequence[Source],
+        setting: Setting,
+        seed: np.random.SeedSequence,
+        watchers: Sequence[Watcher] = (),
+    ) -> None:
+        self.task, self.belief, self.sources, self.setting = task, belief, sources, setting
+        self.sampler: Sampler | None = None  # None if there is nothing to sample
+        self.rng = stream(seed)  # for kernels
+        self.random = np.random.default_rng(seed)
+        self.halted: str | None = None
+        self.estimated_gap: float | None = None
+        states, pairs = len(task.layout.node), len(task.layout.edge)
+        self.table = Table(
+            task.layout.first, np.empty(0), np.zeros(states), np.full(states, NO_PAIR)
+        )
+        self.tally: Tally | OutcomeTally = Tally(np.zeros(pairs, SUMS))
+        if task.random_moves:
+            room = np.zeros(1024, OUTCOME)
+            latest, used = np.full(pairs, -1, np.int32), np.zeros(1, np.int64)
+            self.tally = OutcomeTally(self.tally.sums, latest, room, used)
+        self._clock, self._log = np.zeros(1, CLOCK), np.zeros(_LOG_LENGTH, EPISODE)
+        self._clock["state"] = -1
+        self._watchers = watchers
+        self._due: list[tuple[int, int]] = []
+        self._slice = 16  # steps
+        self.steps = self.episodes = 0
+
+    @property
+    def open_ended(self) -> bool:
+        """No budget was given, so the method must stop by its own rule."""
+        return self.setting.steps == self.setting.episodes == UNLIMITED
+
+    @property
+    def spent(self) -> str | None:
+        """Why no more samples may be taken, or None."""
+        if self.steps >= self.setting.steps:
+            return "the budget of steps is spent"
+        if self.episodes >= self.setting.episodes:
+            return "the budget of episodes is spent"
+        return self.halted
+
+    def halt(self, why: str) -> None:
+        self.halted = why
+
+    def use_values(self, q: Floats) -> None:
+        """Make `q` the table's action values. Pairs that the task rules out become -inf."""
+        self.table = self.table._replace(q=np.where(self.task.usable, q, -np.inf))
+        rescan_all(self.table, self.rng)
+        self.table.value[self.task.terminal] = 0.0
+
+    def use_plan(self, solution: Solution) -> None:
+        """Make a planned solution the table's values and policy."""
+        self.table.value[:], self.table.best[:] = solution
+
+    def starts(self) -> Any:
+        """The plain rule for starts: uniform over the origins, or left to the world."""
+        return NOTHING if self.setting.origins is None else UniformStarts(self.setting.origins)
+
+    def statistics(self) -> Statistics:
+        """What this run has seen of each edge."""
+        return Statistics.from_tally(self.task, self.tally)
+
+    def revised(self) -> tuple[Belief, Ints]:
+        """The belief given this run's samples, and the edges they show to have changed."""
+        if self.task.rewards or not self.steps:
+            return self.belief, np.zeros(0, np.int64)
+        slips = slips_seen(self.task, self.tally)
+        return self.belief.revised(self.task.network, self.statistics(), slips)
+
+    def report(self, gap: float) -> None:
+        """State the method's own estimate of the gap: inf while it knows an origin to fail."""
+        self.estimated_gap = gap
+        for watcher in self._watchers:
+            watcher.on_estimate(self, gap)
+
+    def probe(self, pairs: Ints, learner: Any = NOTHING) -> bool:
+        """Take one step on each pair, as far as the budget goes. Returns whether any is left."""
+        assert self.sampler
+        pairs = np.array(pairs[: self.setting.steps - self.steps], np.uint32)
+        self.sampler.expect(pairs)
+        starts = ListedProbes(self.task.layout.source[pairs], pairs, np.zeros(1, np.int64))
+        return self.play(starts, NOTHING, learner)
+
+    def play(
+        self,
+        starts: Any,
+        actor: Any,
+        learner: Any,
+        *,
+        steps: int = UNLIMITED,
+        episodes: int = UNLIMITED,
+        length: int | None = None,
+        discount: float | None = None,
+    ) -> bool:
+        """Run the loop for this many more steps or episodes. Returns whether budget is left.
+
+        An episode cut short by `steps` goes on in the next call. `length` caps each episode; by
+        default at the world's limit, or else at the number of states and at least 100.
+        """
+        assert self.sampler
+        last_step = min(self.steps + steps, self.setting.steps)
+        last_episode = min(self.episodes + episodes, self.setting.episodes)
+        length = length or self.setting.episode_length or max(100, len(self.task.states))
+        discount = float(self.task.discount if discount is None else discount)
+        logging = any(watcher.wants_episodes for watcher in self._watchers)
+        self._due = self._due or [watcher.due(self) for watcher in self._watchers]
+        self._look()
+        while self.steps < last_step and self.episodes < last_episode and not self.halted:
+            step_limit = min(last_step, self.steps + self._slice, *(s for s, _ in self._due))
+            most = self.episodes + _LOG_LENGTH - 1 if logging else self.episodes + 2 * self._slice
+            episode_limit = min([last_episode, most, *(e for _, e in self._due)])
+            limits = Limits(int(step_limit), int(episode_limit), int(length), discount)
+            if self._advance(starts, actor, learner, limits, logging) == EXHAUSTED:
+                break
+        return not self.spent
+
+    def _advance(self, starts: Any, actor: Any, learner: Any, limits: Limits, logging: bool) -> int:
+        assert self.sampler
+        steps, episodes, began = self.steps, self.episodes, time.perf_counter()
+        books = self.table, self.tally, self._clock, self._log
+        try:
+            status = run_episodes(
+                self.sampler.part, starts, actor, learner, *books, limits, self.rng
+            )
+        finally:
+            self.steps, self.episodes = self._clock[0].item()[:2]
+        if self.steps - steps == self._slice:
+            pace = _SLICE / (time.perf_counter() - began)
+            self._slice = max(1, int(self._slice * min(pace, 8)))
+        tally = self.tally
+        if isinstance(tally, OutcomeTally) and tally.used[0] == len(tally.outcomes):
+            grown = np.concatenate([tally.outcomes, np.zeros_like(tally.outcomes)], dtype=OUTCOME)
+            self.tally = tally._replace(outcomes=grown)
+        for watcher in self._watchers:
+            if logging and watcher.wants_episodes and self.episodes > episodes:
+                watcher.on_episodes(self._log[np.arange(episodes, self.episodes) % _LOG_LENGTH])
+            watcher.on_progress(self)
+        if status == FAILED:
+            raise self.sampler.error or KeyboardInterrupt
+        if self.steps == steps and self.episodes > episodes + 10_000:
+            raise InputError("Episodes end before their first step: the world gives no samples.")
+        self._look()
+        return status
+
+    def _look(self) -> None:
+        for at, (steps, episodes) in enumerate(self._due):
+            if self.steps >= steps or self.episodes >= episodes:
+                self._watchers[at].look(self)
+                steps, episodes = self._watchers[at].due(self)
+                self._due[at] = max(steps, self.steps + 1), max(episodes, self.episodes + 1)

@@ -1,0 +1,235 @@
+"""Setting up a run, handing it to a method, and making a router of what comes back."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from wayshift.errors import InputError, Interrupted, WorldError
+from wayshift.kernels.arrays import Floats, Ints
+from wayshift.kernels.tally import OutcomeTally
+from wayshift.methods.base import Method
+from wayshift.methods.run import UNLIMITED, Run, Setting, Watcher
+from wayshift.methods.source import Source
+from wayshift.network.checks import check_range
+from wayshift.network.ids import Id
+from wayshift.network.model import Model, SureModel
+from wayshift.network.network import Network, positions
+from wayshift.network.task import Task, goal_node
+from wayshift.router.belief import Belief
+from wayshift.router.router import Router
+from wayshift.router.statistics import Statistics, carried_outcomes, merged_outcomes, no_outcomes
+from wayshift.router.summary import Summary, Trace
+from wayshift.worlds.base import Record, World
+from wayshift.worlds.simulator import Simulator
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options that `learn` and `adapt` share."""
+
+    method: Method
+    steps: int | None
+    episodes: int | None
+    seed: int
+    starts: str | None
+    origins: Iterable[Id] | None
+    watchers: Sequence[Watcher]
+
+    def __post_init__(self) -> None:
+        for name in ("steps", "episodes", "seed"):
+            if (value := getattr(self, name)) is not None or name == "seed":
+                check_range(name, value, 0, 2**64 if name == "seed" else UNLIMITED, whole=True)
+        if self.starts not in (None, "chosen", "demand"):
+            raise InputError(f'starts must be "chosen" or "demand", not {self.starts!r}.')
+        if self.starts == "chosen" and self.origins is not None:
+            raise InputError('origins apply only to starts="demand".')
+
+
+class _Curve(Watcher):
+    """Keeps each estimate of the gap, beside the true gap where that is cheap to know."""
+
+    def __init__(self, truth: Model | None) -> None:
+        self._truth = truth if isinstance(truth, SureModel) else None
+        self.rows: list[tuple[float, float, float]] = []
+
+    def on_estimate(self, run: Run, gap: float) -> None:
+        if self.rows and run.steps < 1.1 * self.rows[-1][0]:
+            return
+        true = self._truth and self._truth.gap(run.table.best)
+        self.rows.append(
+            (run.steps, gap, np.nan if not true else np.inf if true.failed else true.gap)
+        )
+
+
+def train(
+    world: World | Network,
+    network: Network,
+    goal: Id | None,
+    sources: Sequence[Source],
+    request: Request,
+) -> Router:
+    """`network` is the world's, perhaps with closed parts that only the first source knew."""
+    return _Training(world, network, goal, sources, request).router()
+
+
+class _Training:
+    def __init__(
+        self,
+        world: World | Network,
+        network: Network,
+        goal: Id | None,
+        sources: Sequence[Source],
+        request: Request,
+    ) -> None:
+        self.request, self.first = request, sources[0] if sources else None
+        self.record: Record | None = None
+        self.changed: Ints = np.zeros(0, np.int64)
+        belief = (
+            self.first.router.belief.carried(self.first.match)
+            if self.first
+            else Belief.prior(network)
+        )
+        slippery = bool(self.first and self.first.router.task.slippery)
+        if isinstance(world, Network):
+            if network.actions:
+                raise InputError("A router without a map can only adapt on a world.")
+            task = Task(network, goal_node(network, goal), random_moves=slippery)
+        else:
+            task = world.task(network, goal)
+            if record := world.record(network, request.steps):
+                self.record, task = record, Task(network, task.goal, random_moves=slippery)
+                belief, self.changed = belief.revised(
+                    network, Statistics.from_sums(*record.evidence)
+                )
+        self.world = world if isinstance(world, World) and not self.record else None
+        self.truth = world.truth(task) if isinstance(world, World) else None
+        if isinstance(world, Network) and not sources:
+            self.truth = Simulator(network).truth(task)
+        self.curve = _Curve(self.truth if self.world else None)
+        self.world_seed, seed = np.random.SeedSequence(int(request.seed)).spawn(2)
+        setting = _setting(world, task, request, bounded=not self.record)
+        self.run = Run(task, belief, sources, setting, seed, [self.curve, *request.watchers])
+
+    def router(self) -> Router:
+        try:
+            stopped = self._sample()
+        except WorldError as error:
+            error.router = self._conclude("the world failed")
+            raise
+        except KeyboardInterrupt:
+            interrupted = Interrupted(f"Interrupted after {self.run.steps:,} steps.")
+            interrupted.router = self._conclude("it was interrupted")
+            raise interrupted from None
+        return self._conclude(stopped)
+
+    def _sample(self) -> str:
+        run, method, world = self.run, self.request.method, self.world
+        if not len(run.task.states):
+            run.use_values(np.zeros(len(run.task.layout.edge)))
+            return "no other node can reach the goal"
+        if world is None and not method.rehearses:
+            return method.train(run) or "there is nothing to sample"
+        if world is None:
+            slip = run.belief.slip if run.task.slippery else 0.0
+            world = Simulator(run.task.network, run.belief.mean, slip=slip)
+        with world.open(run.task, self.world_seed) as run.sampler:
+            return method.train(run) or run.spent or "the method finished"
+
+    def _conclude(self, stopped: str) -> Router:
+        run, task, first = self.run, self.run.task, self.first
+        belief, changed = run.revised() if self.world else (run.belief, self.changed)
+        solution, q = self.request.method.conclude(run, belief)
+        fresh, outcomes = Statistics.empty(len(task.network.edges)), no_outcomes()
+        if self.record:
+            fresh = Statistics.from_sums(*self.record.seen)
+        elif self.world:
+            fresh = run.statistics()
+            if isinstance(run.tally, OutcomeTally):
+                outcomes = run.tally.outcomes[: run.tally.used[0]]
+        statistics = fresh
+        if first and first.router.task.rewards == task.rewards:
+            statistics = first.router.statistics.carried(first.match) + fresh
+            outcomes = np.append(carried_outcomes(first.router.outcomes, first.match), outcomes)
+        if not first:
+            changed = changed[:0]
+        summary = self._summary(stopped, solution.best, len(changed))
+        last = np.nan if summary.gap is None else np.inf if summary.failed else summary.gap
+        estimate = np.nan if run.estimated_gap is None else run.estimated_gap
+        rows = [row for row in self.curve.rows if self.world and row[0] < summary.steps]
+        sampled = np.flatnonzero(fresh.count)
+        curve = np.array([*rows, (summary.steps, estimate, last)], float)
+        return Router(
+            task,
+            solution,
+            belief,
+            summary,
+            q=q,
+            statistics=statistics,
+            outcomes=merged_outcomes(outcomes),
+            trace=Trace(sampled, fresh.count[sampled], changed, curve),
+        )
+
+    def _summary(self, stopped: str, best: Ints, changed: int) -> Summary:
+        run, method = self.run, self.request.method
+        gap = self.truth.gap(best) if self.truth else None
+        notes = self.record.notes if self.record else ()
+        if not self.world and not self.record:
+            basis = "the router's own estimates" if self.first else "the nominal costs"
+            verb = "rehearsed" if method.rehearses else "planned"
+            notes = (f"With no source of experience, it {verb} on {basis} and took no samples.",)
+        settings = {field.name: getattr(method, field.name) for field in fields(method)}
+        plain = (str, int, float, np.number, type(None))
+        estimate = run.estimated_gap
+        return Summary(
+            method=method.name,
+            stopped=stopped,
+            steps=self.record.steps if self.record else run.steps if self.world else 0,
+            rehearsed=0 if self.world else run.steps,
+            episodes=run.episodes,
+            seed=int(self.request.seed),
+            settings={k: v if isinstance(v, plain) else repr(v) for k, v in settings.items()},
+            gap=gap.gap if gap else None,
+            failed=gap.failed if gap else None,
+            estimated_gap=estimate if estimate is not None and np.isfinite(estimate) else None,
+            cut_off=count_cut_off(run.task, np.where(run.task.alive, 0.0, -np.inf)),
+            changed=changed,
+            notes=notes,
+        )
+
+
+def count_cut_off(task: Task, value: Floats) -> int:
+    """The open nodes that have no way to the goal."""
+    closed = task.network.node_closed
+    return int(np.count_nonzero((value[: len(closed)] == -np.inf) & ~closed))
+
+
+def _setting(world: World | Network, task: Task, request: Request, bounded: bool) -> Setting:
+    """`bounded` is False if `steps` limits the rows of a record rather than the run."""
+    source = world if isinstance(world, World) else Simulator(world)
+    demand = request.starts == "demand" or request.origins is not None
+    chosen = source.chosen_starts and not demand
+    if not chosen and (request.method.chooses_starts or request.starts == "chosen"):
+        who = request.method.name if request.method.chooses_starts else 'starts="chosen"'
+        why = "demand trips do" if source.chosen_starts else f"this {type(world).__name__} does"
+        raise InputError(
+            f"{who} needs to choose where episodes start, which {why} not allow. "
+            "Use a method that does not, such as repair or copy."
+        )
+    origins: Ints | None = task.states if chosen else task.origins
+    if request.origins is not None:
+        if source.own_starts and not source.chosen_starts:
+            raise InputError(f"This {type(world).__name__} picks its own origins.")
+        given = positions(task.network.nodes, request.origins, "node")
+        origins = given[np.isin(given, task.origins)].astype(np.uint32)
+        if not len(origins):
+            raise InputError("None of the origins can reach the goal.")
+    elif source.own_starts and not (chosen and request.starts):
+        origins = None
+    return Setting(
+        steps=int(request.steps) if bounded and request.steps is not None else UNLIMITED,
+        episodes=UNLIMITED if request.episodes is None else int(request.episodes),
+        chosen=chosen,
+        origins=origins,
+        episode_length=source.episode_length,
+    )
