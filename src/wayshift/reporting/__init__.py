@@ -1,0 +1,1 @@
+"""Pictures and files made from routers: the HTML pages, plots and exports."""
