@@ -7,10 +7,11 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from wayshift.kernels.arrays import Flags, Floats, Ints, Outcomes
+from wayshift.kernels.arrays import NO_PAIR, Flags, Floats, Ints, Outcomes
 from wayshift.kernels.jit import inline
-from wayshift.kernels.loop import BROKEN, FAILED, GOING, TERMINATED, reset, step
+from wayshift.kernels.loop import BROKEN, FAILED, GOING, TERMINATED, reset, restrict, step
 from wayshift.kernels.random import from_quantiles, uniform
+from wayshift.kernels.table import Table, rescan
 
 
 class SureWorld(NamedTuple):
@@ -31,6 +32,14 @@ class RandomWorld(NamedTuple):
     rng: Ints
 
 
+class TableWorld(NamedTuple):
+    """Each pair has a list of outcomes, and the world has starts of its own."""
+
+    outcomes: Outcomes
+    starts: Floats  # by state: the chance of starting in it or in an earlier one
+    rng: Ints
+
+
 class LiveWorld(NamedTuple):
     """A world written in Python, reached through two C function pointers.
 
@@ -41,6 +50,15 @@ class LiveWorld(NamedTuple):
     reset: int
     step: int
     reply: Floats
+
+
+class MaskedWorld(NamedTuple):
+    """A live world that says, on reaching a state, which of its pairs may be taken."""
+
+    reset: int
+    step: int
+    reply: Floats
+    allowed: Flags  # by pair, as last shown
 
 
 def _call_back(typing: Any, address: Any, argument: Any) -> Any:
@@ -87,6 +105,22 @@ def _step_randomly(world: Any, pair: int) -> tuple[int, float, int]:
     return arrived, _noisy(world, reward), ending
 
 
+@reset.of(TableWorld)
+def _reset_by_table(world: Any, wanted: int) -> int:
+    if wanted >= 0:
+        return wanted
+    drawn, low, high = uniform(world.rng) * world.starts[-1], 0, len(world.starts) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if drawn < world.starts[middle] else (middle + 1, high)
+    return low
+
+
+@step.of(TableWorld)
+def _step_by_table(world: Any, pair: int) -> tuple[int, float, int]:
+    return draw_outcome(world.outcomes, pair, world.rng)
+
+
 @inline
 def ask(address: int, argument: int, reply: Floats) -> tuple[Any, float, int]:
     """Call into Python. The reply reads as a failure unless the callback runs to its end."""
@@ -95,12 +129,28 @@ def ask(address: int, argument: int, reply: Floats) -> tuple[Any, float, int]:
     return np.uint32(reply[0]), reply[1], int(reply[2])
 
 
-@reset.of(LiveWorld)
+@reset.of(LiveWorld, MaskedWorld)
 def _reset_live(world: Any, wanted: int) -> int:
     state, _, ending = ask(world.reset, wanted, world.reply)
     return BROKEN if ending == FAILED else int(state)
 
 
-@step.of(LiveWorld)
+@step.of(LiveWorld, MaskedWorld)
 def _step_live(world: Any, pair: int) -> tuple[int, float, int]:
     return ask(world.step, pair, world.reply)
+
+
+@restrict.of(MaskedWorld)
+def _apply_mask(world: Any, table: Table, state: int, rng: Ints) -> None:
+    """A pair that is allowed again starts level with the best, so that it gets tried."""
+    if not len(table.q):
+        return
+    changed = False
+    for pair in range(table.first[state], table.first[state + 1]):
+        if world.allowed[pair] != (table.q[pair] > -np.inf):
+            level = table.value[state] if table.value[state] > -np.inf else 0.0
+            table.q[pair], changed = level if world.allowed[pair] else -np.inf, True
+    if changed:
+        rescan(table, state, rng)
+        if table.best[state] == NO_PAIR:  # a dead end, where nothing more is earned or paid
+            table.value[state] = 0.0
