@@ -19,6 +19,7 @@ from wayshift.router.route import Route
 from wayshift.router.router import Router
 from wayshift.router.store import load
 from wayshift.worlds.base import World
+from wayshift.worlds.gym import GymWorld, gym_world
 from wayshift.worlds.probe import ProbeWorld
 from wayshift.worlds.simulator import Simulator
 
@@ -27,6 +28,7 @@ __all__ = [
     "Change",
     "Copy",
     "Error",
+    "GymWorld",
     "Init",
     "InputError",
     "Interrupted",
@@ -50,6 +52,7 @@ __all__ = [
     "find_place",
     "frontier",
     "gap",
+    "gym_world",
     "hop_weights",
     "hops",
     "learn",
