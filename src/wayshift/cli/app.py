@@ -1,0 +1,100 @@
+"""Building the Typer app from the modules in `commands`."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from wayshift import __version__
+from wayshift.cli import commands
+from wayshift.cli.failures import explained
+
+_Version = Annotated[bool, typer.Option("--version", help="Show the version and exit.")]
+
+
+def run(args: Sequence[str]) -> int:
+    """Run one command line in this process, and return its exit status."""
+    try:
+        build(*args[:1]).main(list(args), prog_name="wayshift")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0
+
+
+def build(wanted: str = "") -> Any:
+    """The group of all commands, or only of `wanted` if that names one, which starts sooner."""
+    # Plain help loads faster than Rich's, and no message can be mistaken for markup.
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback(invoke_without_command=True)(_wayshift)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
+        function = import_module(f"{commands.__name__}.{name}").command
+        app.command(name, cls=_Sectioned, no_args_is_help=_needs_input(function))(_flat(function))
+    return typer.main.get_command(app)
+
+
+def _wayshift(version: _Version = False) -> None:
+    """Learn routes from experience, and repair them when the network changes.
+
+    Results go to stdout, progress and notes to stderr. Exit status: 0 done, 1 no route, 2 bad
+    input.
+    """
+    if version:
+        print(f"wayshift {__version__}")
+        raise typer.Exit
+
+
+class _Sectioned(TyperCommand):
+    """Plain help, with options under the heading that their `rich_help_panel` names."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for param in self.get_params(ctx):
+            if row := param.get_help_record(ctx):
+                title = getattr(param, "rich_help_panel", None)
+                sections.setdefault(title or f"{param.param_type_name.title()}s", []).append(row)
+        for title, rows in sections.items():
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+
+def _flat(function: Callable[..., None]) -> Callable[..., None]:
+    """`function` with each dataclass parameter spread into its fields, and errors explained."""
+    parameters = inspect.signature(function, eval_str=True).parameters
+    groups = {name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)}
+
+    def flat(**values: Any) -> None:
+        gathered = {
+            name: group(**{field.name: values.pop(field.name) for field in fields(group)})  # type: ignore[operator]
+            for name, group in groups.items()
+        }
+        with explained():
+            function(**values, **gathered)
+
+    flat.__doc__ = function.__doc__
+    flat.__signature__ = inspect.Signature(list(_parameters(function)))  # type: ignore[attr-defined]
+    flat.__annotations__ = {p.name: p.annotation for p in _parameters(function)}
+    return flat
+
+
+def _parameters(function: Any) -> Iterator[inspect.Parameter]:
+    for parameter in inspect.signature(function, eval_str=True).parameters.values():
+        if is_dataclass(parameter.annotation):
+            yield from _parameters(parameter.annotation)
+        else:
+            yield parameter.replace(kind=parameter.KEYWORD_ONLY)
+
+
+def _needs_input(function: Callable[..., None]) -> bool:
+    return any(parameter.default is parameter.empty for parameter in _parameters(function))
