@@ -15,6 +15,8 @@ __version__ = "0.1.0"
 def __getattr__(name: str) -> Any:
     if name.startswith("_") and name != "__all__":
         raise AttributeError(name)
+    if name in ("errors", "files", "limits"):  # `from wayshift import limits` must not load it all
+        return import_module(f"wayshift.{name}")
     return getattr(import_module("wayshift.api"), name)
 
 
