@@ -79,6 +79,7 @@ class Run:
         self.random = np.random.default_rng(seed)
         self.halted: str | None = None
         self.estimated_gap: float | None = None
+        self.findings: dict[str, Any] = {}  # what the method shows to watchers, by name
         states, pairs = len(task.layout.node), len(task.layout.edge)
         self.table = Table(
             task.layout.first, np.empty(0), np.zeros(states), np.full(states, NO_PAIR)

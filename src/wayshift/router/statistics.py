@@ -35,7 +35,7 @@ class Statistics:
     def from_tally(cls, task: Task, tally: Tally | OutcomeTally) -> "Statistics":
         """A sample counts for the edge that was really travelled. A bump counts for none."""
         rows, edge = tally.sums, np.where(task.moving, task.layout.edge, -1)
-        if isinstance(tally, OutcomeTally) and (grid := task.network.grid):
+        if isinstance(tally, OutcomeTally) and task.slippery and (grid := task.network.grid):
             rows = tally.outcomes[: tally.used[0]]
             rows = rows[rows["next"] != task.layout.source[rows["pair"]]]
             start = task.layout.source[rows["pair"]]
