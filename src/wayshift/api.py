@@ -20,6 +20,7 @@ from wayshift.router.router import Router
 from wayshift.router.store import load
 from wayshift.worlds.base import World
 from wayshift.worlds.gym import GymWorld, gym_world
+from wayshift.worlds.office import Office
 from wayshift.worlds.probe import ProbeWorld
 from wayshift.worlds.simulator import Simulator
 
@@ -35,6 +36,7 @@ __all__ = [
     "Method",
     "Network",
     "NoRoute",
+    "Office",
     "Place",
     "ProbeWorld",
     "Route",
