@@ -8,6 +8,7 @@ from wayshift.methods.base import Method
 from wayshift.methods.learning import adapt, learn, solve
 from wayshift.methods.measures import frontier, gap, hop_weights, hops, test_error
 from wayshift.methods.restarts import Copy, Error, Init, WCopy, WCopyTwoWay
+from wayshift.methods.reuse import PiReuse, Prq, ValueReuse
 from wayshift.methods.run import Watcher
 from wayshift.methods.table import METHODS
 from wayshift.network.change import Change
@@ -37,11 +38,14 @@ __all__ = [
     "Network",
     "NoRoute",
     "Office",
+    "PiReuse",
     "Place",
     "ProbeWorld",
+    "Prq",
     "Route",
     "Router",
     "Simulator",
+    "ValueReuse",
     "WCopy",
     "WCopyTwoWay",
     "Watcher",
