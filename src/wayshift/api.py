@@ -9,6 +9,7 @@ from wayshift.methods.learning import adapt, learn, solve
 from wayshift.methods.measures import frontier, gap, hop_weights, hops, test_error
 from wayshift.methods.restarts import Copy, Error, Init, WCopy, WCopyTwoWay
 from wayshift.methods.reuse import PiReuse, Prq, ValueReuse
+from wayshift.methods.reuse_baselines import Boltzmann, EpsilonGreedy, Greedy, Random
 from wayshift.methods.run import Watcher
 from wayshift.methods.table import METHODS
 from wayshift.network.change import Change
@@ -27,9 +28,12 @@ from wayshift.worlds.simulator import Simulator
 
 __all__ = [
     "METHODS",
+    "Boltzmann",
     "Change",
     "Copy",
+    "EpsilonGreedy",
     "Error",
+    "Greedy",
     "GymWorld",
     "Init",
     "InputError",
@@ -42,6 +46,7 @@ __all__ = [
     "Place",
     "ProbeWorld",
     "Prq",
+    "Random",
     "Route",
     "Router",
     "Simulator",

@@ -7,8 +7,22 @@ from wayshift.errors import InputError, did_you_mean
 from wayshift.methods.base import Method
 from wayshift.methods.restarts import Copy, Error, Init, WCopy, WCopyTwoWay
 from wayshift.methods.reuse import PiReuse, Prq, ValueReuse
+from wayshift.methods.reuse_baselines import Boltzmann, EpsilonGreedy, Greedy, Random
 
-_METHODS: list[type[Method]] = [PiReuse, ValueReuse, Prq, Init, Copy, Error, WCopy, WCopyTwoWay]
+_METHODS: list[type[Method]] = [
+    Random,
+    Greedy,
+    EpsilonGreedy,
+    Boltzmann,
+    PiReuse,
+    ValueReuse,
+    Prq,
+    Init,
+    Copy,
+    Error,
+    WCopy,
+    WCopyTwoWay,
+]
 METHODS = {method.name: method for method in _METHODS}
 DEFAULT = "w-copy-two-way"
 
