@@ -10,6 +10,7 @@ from wayshift.methods.measures import frontier, gap, hop_weights, hops, test_err
 from wayshift.methods.restarts import Copy, Error, Init, WCopy, WCopyTwoWay
 from wayshift.methods.reuse import PiReuse, Prq, ValueReuse
 from wayshift.methods.reuse_baselines import Boltzmann, EpsilonGreedy, Greedy, Random
+from wayshift.methods.reuse_library import PolicyLibrary
 from wayshift.methods.run import Watcher
 from wayshift.methods.table import METHODS
 from wayshift.network.change import Change
@@ -44,6 +45,7 @@ __all__ = [
     "Office",
     "PiReuse",
     "Place",
+    "PolicyLibrary",
     "ProbeWorld",
     "Prq",
     "Random",
