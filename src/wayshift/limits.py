@@ -11,5 +11,7 @@ FREE_EXPANSION_BYTES = 64 * 2**20  # ...or to this size, whichever is more
 MAX_NESTING = 64  # of XML elements and of JSON or YAML brackets
 MAX_YAML_CHARACTERS = 100_000
 MAX_TURNS_AN_EDGE = 100  # on average, where a file lists the legal turns; roads have about 3
+MAX_LINE_BYTES = 2**20  # of a DIMACS file
+MAX_RESTRICTION_EDGES = 50  # along one OpenStreetMap turn restriction
 MAX_COLUMNS = 10_000
 MAX_TITLE_LINES = 100  # above the header of a table

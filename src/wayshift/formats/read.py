@@ -1,6 +1,7 @@
 """Reading a network from a file of any format."""
 
 import inspect
+import os
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from wayshift.errors import InputError, did_you_mean
 from wayshift.files import PathLike
-from wayshift.formats.source import check_file, naming, plain_name
+from wayshift.formats.source import check_file, naming, plain_name, sibling
 from wayshift.network.network import Network
 
 
@@ -26,8 +27,13 @@ FORMATS = {
     "movingai": Format("grids", "read_movingai", (".map",)),
     "grid": Format("grids", "read_text_grid", (".txt", ".grid")),
     "sumo": Format("sumo_net", "read_sumo_net", (".net.xml",)),
+    "osm": Format("osm", "read_osm", (".osm", ".osm.xml", ".pbf")),
+    "graphml": Format("graphml", "read_graphml", (".graphml", ".graphml.xml")),
+    "tntp": Format("tntp", "read_tntp", (".tntp",)),
+    "dimacs": Format("dimacs", "read_dimacs", (".gr",)),
     "ros": Format("ros", "read_ros_map", (".yaml", ".yml")),
     "csv": Format("edge_list", "read_edge_list", (".csv", ".tsv", ".parquet", ".pq")),
+    "gmns": Format("edge_list", "read_edge_list", ()),  # an edge list, known by its columns
 }
 
 
@@ -38,6 +44,8 @@ def read_network(path: PathLike, format: str | None = None, **options: Any) -> N
     dropped or assumed is in `network.about.notes`.
     """
     path = Path(path)
+    if os.path.isdir(path):  # a GMNS network is a folder
+        path = sibling(path / "*", "link.csv") or path
     check_file(path)
     name = _format_of(path) if format is None else str(format).lower()
     if name not in FORMATS:
@@ -59,7 +67,7 @@ def read_network(path: PathLike, format: str | None = None, **options: Any) -> N
 
 def _format_of(path: Path) -> str:
     for name, format in FORMATS.items():
-        if f"/{plain_name(path)}".endswith(format.endings):
+        if plain_name(path).endswith(format.endings):
             return name
     raise InputError(
         f"{path}: its name does not tell its format. Give one with --format (format= in Python): "

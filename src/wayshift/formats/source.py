@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from wayshift import limits
 from wayshift.errors import InputError
+from wayshift.limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_FILE_BYTES
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 CHUNK = 2**20
@@ -33,10 +33,10 @@ def check_file(path: Path) -> int:
         raise InputError(f"{path}: cannot read: {getattr(error, 'strerror', error)}.") from error
     if not path.is_file():
         raise InputError(f"{path}: cannot read: it is not a regular file.")
-    if size > limits.MAX_FILE_BYTES:
-        raise InputError(f"{path}: the limit for a file is {limits.MAX_FILE_BYTES:,} bytes.")
-    grown = max(limits.FREE_EXPANSION_BYTES, size * limits.MAX_EXPANSION)
-    return min(grown, limits.MAX_FILE_BYTES)
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: the limit for a file is {MAX_FILE_BYTES:,} bytes.")
+    grown = max(FREE_EXPANSION_BYTES, size * MAX_EXPANSION)
+    return min(grown, MAX_FILE_BYTES)
 
 
 def chunks(path: Path) -> Iterator[bytes]:
@@ -66,6 +66,13 @@ def read_text(path: Path) -> str:
         return read_bytes(path).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeError as error:
         raise InputError(f"{path}: it is not UTF-8 text ({error}).") from error
+
+
+def sibling(path: Path, *names: str) -> Path | None:
+    """The first of these files that lies beside `path`, in any letter case, compressed or not."""
+    near = {plain_name(other): other for other in sorted(path.parent.glob("*"), reverse=True)}
+    found = (near[name] for name in names if name in near and name != plain_name(path))
+    return next(found, None)
 
 
 @contextmanager

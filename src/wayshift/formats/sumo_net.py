@@ -9,12 +9,16 @@ import numpy as np
 from wayshift.errors import InputError
 from wayshift.formats.markup import Attributes, walk
 from wayshift.formats.source import counted, shown
-from wayshift.kernels.arrays import Floats, Ints
 from wayshift.network.assemble import OSM_CREDIT, assemble, labels, written_ids
-from wayshift.network.geometry import utm_of, utm_to_degrees
 from wayshift.network.network import About, Network
 from wayshift.network.pairs import turns_except
-from wayshift.network.ragged import Ragged
+from wayshift.network.shapes import joined_shapes, listed_points, placed
+
+_CLASSES = (
+    "passenger private taxi hov evehicle bus coach delivery truck trailer emergency authority army "
+    "vip motorcycle moped scooter bicycle pedestrian wheelchair tram subway rail rail_urban "
+    "rail_electric rail_fast cable_car ship container aircraft drone custom1 custom2"
+)
 
 
 @dataclass
@@ -31,8 +35,8 @@ class _Net:
     costs: list[float] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     shapes: list[str] = field(default_factory=list)
-    classes: set[str] = field(default_factory=lambda: {"passenger"})
-    utm: tuple[float, float, float] | None = None
+    crs: str = ""
+    offset: tuple[float, float] = (0, 0)
     edge: Attributes | None = None  # whose lanes are being read
     roads: int = 0
     from_osm: bool = False
@@ -54,13 +58,12 @@ class _Net:
             self.junctions[attributes["id"]] = (float(attributes["x"]), float(attributes["y"]))
         elif tag == "type":
             self.from_osm |= attributes.get("id", "").startswith("highway.")
-        elif tag == "location" and (zone := utm_of(attributes.get("projParameter", ""))):
+        elif tag == "location":
             east, north = map(float, attributes["netOffset"].split(",")[:2])
-            self.utm = (zone[0], -east, zone[2] - north)
+            self.crs, self.offset = attributes.get("projParameter", ""), (east, north)
 
     def _allows(self, attributes: Attributes) -> bool:
         listed = attributes.get("allow", attributes.get("disallow", "")).split()
-        self.classes.update(listed)
         return ("all" in listed or self.vehicle in listed) == ("allow" in attributes)
 
     def _lane(self, edge: Attributes, lane: Attributes) -> None:
@@ -81,20 +84,17 @@ class _Net:
 
 def read_sumo_net(path: Path, *, vehicle: str = "passenger") -> Network:
     """Costs are seconds at the speed limit. Only a `<connection>` makes a turn legal."""
+    if vehicle not in _CLASSES.split():
+        raise InputError(f"SUMO has no vehicle class {vehicle}. It has {_CLASSES}.")
     net = _Net(vehicle)
     walk(path, "net", net.start)
     if not net.edges:
         raise InputError(f"no edge is open to the vehicle class {vehicle}.")
-    if vehicle not in net.classes | set(_CLASSES.split()):
-        raise InputError(f"SUMO has no vehicle class {vehicle}. It has {_CLASSES}.")
     tail, head = np.array(net.ends).reshape(-1, 2).T
     xy = np.array([net.junctions.get(node, (np.nan, np.nan)) for node in net.nodes])
-    shape = _shapes(net, xy, tail, head)
-    if net.utm:
-        xy, shape = (
-            utm_to_degrees(xy, net.utm),
-            Ragged(shape.first, utm_to_degrees(shape.values, net.utm)),
-        )
+    xy[~(np.abs(xy) < 1e15)] = np.nan
+    lines = (listed_points(text, None, ",") for text in net.shapes)
+    shape = joined_shapes(lines, xy[tail], xy[head])
     banned = turns_except(tail, head, len(xy), np.array(net.turns, np.int64).reshape(-1, 2))
     notes = (
         f"Costs are seconds at the speed limit for the vehicle class {vehicle}, without the time "
@@ -105,7 +105,7 @@ def read_sumo_net(path: Path, *, vehicle: str = "passenger") -> Network:
         ),
     )
     credit = OSM_CREDIT if net.from_osm else ""
-    return assemble(
+    network = assemble(
         written_ids(net.nodes, "node"),
         tail,
         head,
@@ -114,28 +114,6 @@ def read_sumo_net(path: Path, *, vehicle: str = "passenger") -> Network:
         banned=banned,
         xy=xy,
         details={"shape": shape} | ({"name": labels(net.names)} if any(net.names) else {}),
-        about=About(unit="s", geographic=bool(net.utm), credit=credit, notes=notes),
+        about=About(unit="s", credit=credit, notes=notes),
     )
-
-
-_CLASSES = (
-    "passenger private taxi hov evehicle bus coach delivery truck trailer emergency authority army "
-    "vip motorcycle moped scooter bicycle pedestrian wheelchair tram subway rail rail_urban "
-    "rail_electric rail_fast cable_car ship container aircraft drone custom1 custom2"
-)
-
-
-def _shapes(net: _Net, xy: Floats, tail: Ints, head: Ints) -> Ragged:
-    """Each edge from junction to junction, through the points of its own shape."""
-    points, sizes = array("d"), []
-    for edge, text, a, b in zip(
-        net.edges, net.shapes, xy[tail].tolist(), xy[head].tolist(), strict=True
-    ):
-        try:
-            line = [[float(x), float(y)] for x, y, *_ in (p.split(",") for p in text.split())]
-        except ValueError as error:
-            raise InputError(f"edge {edge} has the shape {shown(text)}.") from error
-        line = [a, *line[line[:1] == [a] : len(line) - (line[-1:] == [b])], b]
-        points.extend(number for point in line for number in point)
-        sizes.append(len(line))
-    return Ragged.of(np.array(sizes), np.array(points).reshape(-1, 2))
+    return placed(network, net.crs or "!", net.offset)  # "!" is SUMO's word for no projection

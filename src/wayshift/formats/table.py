@@ -159,6 +159,10 @@ class Rows:
             self.refuse(~values.is_first_distinct(), key, cause)
         return cells.as_ids(values)
 
+    def locate(self, key: str, ids: Ids) -> Ints:
+        """Where each cell stands among `ids`, or -1."""
+        return cells.locate(self.frame[key], ids)
+
     def positions(self, key: str, ids: Ids, what: str) -> Ints:
         """Where each cell stands among `ids`. `what`, "node" or "edge", is for the error."""
         at = cells.locate(self.filled(key), ids)

@@ -1,12 +1,13 @@
 """Building a network from positions, for readers that have already numbered their nodes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from wayshift.errors import InputError
-from wayshift.kernels.arrays import Floats, Ints
+from wayshift.kernels.arrays import Flags, Ints
 from wayshift.network.checks import checked_costs
 from wayshift.network.ids import TEXT, Ids, spell
 from wayshift.network.network import Network
@@ -39,7 +40,7 @@ def assemble(
 
 def written_ids(texts: Iterable[str], what: str) -> Ids:
     """Distinct ids read as text: int64 if every one is a plain integer."""
-    ids = Ids(np.array(list(texts), TEXT))
+    ids = Ids(np.asarray(texts if isinstance(texts, np.ndarray) else list(texts), TEXT))
     try:
         numbers = ids.values.astype(np.int64)
         ids = Ids(numbers) if np.array_equal(numbers.astype(TEXT), ids.values) else ids
@@ -56,13 +57,23 @@ def labels(values: Any) -> Ragged:
     return Ragged.of(text != "", text[text != ""])
 
 
-def looks_geographic(xy: Floats) -> bool:
-    """Whether coordinates of no stated system are degrees: in range, finely given, and local.
-
-    A sketch in a unit square or a warehouse in metres starts near zero; no road network does.
-    """
-    known = xy[np.isfinite(xy).all(axis=1)]
-    if not len(known) or (np.abs(known) > (180, 90)).any():
-        return False
-    extent, distance = np.ptp(known, axis=0).max(), np.abs(known).min(axis=0).max()
-    return bool(distance > max(4, 2 * extent) and (np.round(known, 2) != known).mean() > 0.5)
+def with_reverses(network: Network, chosen: Flags) -> Network:
+    """Add the reverse of each chosen edge. The reverse of the edge `7` is called `-7`."""
+    if not chosen.any():
+        return network
+    back = np.flatnonzero(chosen)
+    both = np.concatenate([np.arange(len(chosen)), back])
+    edges = None
+    if network.named_edges:
+        text = network.edges.text()
+        edges = written_ids(np.concatenate([text, "-" + text[back]]), "edge")
+    details = {key: detail.take(both) for key, detail in network.details.items()}
+    if shape := network.details.get("shape"):
+        added = shape.take(back[::-1])
+        details["shape"] = shape.concat(Ragged.of(added.sizes[::-1], added.values[::-1]))
+    tail = np.concatenate([network.tail, network.head[back]])
+    head = np.concatenate([network.head, network.tail[back]])
+    note = f"Two-way edges, each given a reverse: {len(back):,}."
+    about = replace(network.about, notes=(*network.about.notes, note))
+    fields = {"xy": network.xy, "details": details, "about": about}
+    return assemble(network.nodes, tail, head, network.costs[both], edges, **fields)

@@ -21,6 +21,13 @@ def edges_between(network: Network, tail: Ints, head: Ints) -> tuple[Ints, Ints,
     return order, first, keys.searchsorted(wanted, side="right") - first
 
 
+def ranks(keys: Ints) -> Ints:
+    """For each key, how many equal ones come before it."""
+    order, rank = np.argsort(keys, kind="stable"), np.empty(len(keys), np.int64)
+    rank[order] = np.arange(len(keys)) - keys[order].searchsorted(keys[order])
+    return rank
+
+
 def turns_except(tail: Ints, head: Ints, nodes: int, legal: Ints) -> Ints:
     """Every (edge, next edge) that meets at a node and is not a row of `legal`."""
     first, leaving = group(tail, nodes)

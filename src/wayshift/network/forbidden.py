@@ -1,0 +1,40 @@
+"""Forbidding a run of several edges, in a network that can ban only single turns.
+
+An edge in the middle of such a run gets a twin, which stands for "this edge, reached along the
+run". Traffic on the run must take the twin, and the twin lacks the run's last turn.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from wayshift.kernels.arrays import Ints, group
+
+Run = tuple[int, ...]
+TWIN = "~"  # the twins of the edge `e` are called `e~1`, `e~2`, ...
+
+
+def forbid(
+    runs: Collection[Run], tail: Ints, head: Ints, nodes: int
+) -> tuple[list[int], list[tuple[int, int]]]:
+    """The edge that each twin copies, and the turns to ban. Twins are numbered after the edges."""
+    forbidden = set(runs)
+    histories = sorted({run[:size] for run in forbidden for size in range(2, len(run))})
+    number = {history: len(tail) + at for at, history in enumerate(histories)}
+    twins = defaultdict(list)
+    for history, twin in number.items():
+        twins[history[-1]].append(twin)
+    out_first, leaving = group(tail, nodes)
+    in_first, entering = group(head, nodes)
+    arriving = {run[0] for run in forbidden}
+    for node in {int(tail[edge]) for edge in twins}:
+        arriving.update(entering[in_first[node] : in_first[node + 1]].tolist())
+    banned = []
+    for history, state in ({(edge,): edge for edge in arriving} | number).items():
+        node = head[history[-1]]
+        for edge in leaving[out_first[node] : out_first[node + 1]].tolist():
+            endings = [(*history[at:], edge) for at in range(len(history))]
+            legal = next((number[ending] for ending in endings if ending in number), edge)
+            if not forbidden.isdisjoint(endings):
+                legal = -1
+            banned += [(state, other) for other in (edge, *twins.get(edge, ())) if other != legal]
+    return [history[-1] for history in histories], banned
