@@ -38,6 +38,7 @@ CLOCK = np.dtype(
         ("episodes", "i8"),
         ("state", "i8"),  # negative between episodes
         ("weight", "f8"),  # the discount so far in this episode
+        ("gain", "f8"),  # summed over finished episodes
     ]
 )
 
@@ -193,5 +194,6 @@ def run_episodes(
             end(actor, episode)
             now["state"] = -1
             now["episodes"] += 1
+            now["gain"] += gain
     now["steps"] = steps
     return status

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from wayshift.errors import InputError
-from wayshift.kernels.arrays import Ints
+from wayshift.kernels.arrays import Floats, Ints
 from wayshift.kernels.restarts import hop_count
 from wayshift.methods.source import Source
 from wayshift.network.checks import check_range
@@ -74,9 +74,14 @@ def gap(router: Router, world: World | Network | None = None) -> Gap:
 
 def policy_error(truth: Model, best: Ints) -> float:
     """The test error of a policy given as one pair a state."""
+    return value_error(truth, truth.evaluate(best))
+
+
+def value_error(truth: Model, value: Floats) -> float:
+    """The test error of a policy that has been evaluated."""
     network, origins = truth.task.network, truth.task.origins
     step = network.grid.step if network.grid else float(network.costs.mean())
-    achieved, optimal = truth.evaluate(best)[origins], truth.solution.value[origins]
+    achieved, optimal = value[origins], truth.solution.value[origins]
     failure = np.minimum(-step * np.count_nonzero(~network.node_closed), optimal - step)
     return float(np.abs(np.where(achieved > -np.inf, achieved, failure) - optimal).sum())
 

@@ -1,7 +1,7 @@
 """One call of `learn` or `adapt` as a method sees it: a task, a budget, and the episode loop."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -80,6 +80,7 @@ class Run:
         self.halted: str | None = None
         self.estimated_gap: float | None = None
         self.findings: dict[str, Any] = {}  # what the method shows to watchers, by name
+        self.refresh: Callable[[], None] | None = None  # updates `table.best` before it is seen
         states, pairs = len(task.layout.node), len(task.layout.edge)
         self.table = Table(
             task.layout.first, np.empty(0), np.zeros(states), np.full(states, NO_PAIR)
@@ -109,6 +110,11 @@ class Run:
         if self.episodes >= self.setting.episodes:
             return "the budget of episodes is spent"
         return self.halted
+
+    @property
+    def gain(self) -> float:
+        """W: the mean discounted return of the episodes so far; NaN before the first."""
+        return float(self._clock[0]["gain"]) / self.episodes if self.episodes else np.nan
 
     def halt(self, why: str) -> None:
         self.halted = why
@@ -216,6 +222,8 @@ class Run:
     def _look(self) -> None:
         for at, (steps, episodes) in enumerate(self._due):
             if self.steps >= steps or self.episodes >= episodes:
+                if self.refresh:
+                    self.refresh()
                 self._watchers[at].look(self)
                 steps, episodes = self._watchers[at].due(self)
                 self._due[at] = max(steps, self.steps + 1), max(episodes, self.episodes + 1)

@@ -57,9 +57,13 @@ class Model(ABC):
         """By pair: the expected return of taking it, given the values of states."""
 
     def gap(self, best: Ints) -> Gap:
+        return self.gap_of(self.evaluate(best))
+
+    def gap_of(self, value: Floats) -> Gap:
+        """The gap of a policy that has been evaluated."""
         origins = self.task.origins if self.starts is None else np.flatnonzero(self.starts)
         weights = np.ones(len(origins)) if self.starts is None else self.starts[origins]
-        achieved, optimal = self.evaluate(best)[origins], self.solution.value[origins]
+        achieved, optimal = value[origins], self.solution.value[origins]
         served = achieved > -np.inf
         ideal = float((optimal[served] * weights[served]).sum())
         loss = max(ideal - float((achieved[served] * weights[served]).sum()), 0.0)

@@ -60,6 +60,11 @@ class Simulator(World):
         costs[announced] = network.costs[announced]
         return Simulator(network, costs, self._noise, self._slip, heavy_tails=self._heavy_tails)
 
+    def with_costs(self, costs: Any) -> "Simulator":
+        """This world after an unannounced change to these true mean costs."""
+        noise, slip = self._noise, self._slip
+        return Simulator(self.network, costs, noise, slip, heavy_tails=self._heavy_tails)
+
     def task(self, network: Network, goal: Id | None) -> Task:
         return Task(network, goal_node(network, goal), random_moves=self._slip > 0)
 
