@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from wayshift.kernels.arrays import NO_PAIR, Floats
+import numpy as np
+
+from wayshift.kernels.arrays import NO_PAIR, Floats, Ints
 from wayshift.methods.run import Run
 from wayshift.network.model import Solution
 from wayshift.router.belief import Belief
@@ -27,6 +29,14 @@ class Method(ABC):
         value, best, q = run.table.value, run.table.best, run.table.q
         if not len(q):
             return Solution(value, best), None
-        if not run.task.rewards:  # every move tried has cost something, so 0 means "never tried"
-            best[value == 0] = NO_PAIR
-        return Solution(value, best), q
+        return Solution(value, learnt_moves(run, belief)), q
+
+
+def learnt_moves(run: Run, belief: Belief) -> Ints:
+    """The greedy pairs, less those never tried: a move that costs something is not worth 0."""
+    best = run.table.best.copy()
+    if not run.task.rewards:
+        blank = np.flatnonzero((run.table.value == 0) & (best != NO_PAIR))
+        free = run.task.moving[best[blank]] & (belief.mean[run.task.layout.edge[best[blank]]] == 0)
+        best[blank[~free]] = NO_PAIR
+    return best

@@ -7,7 +7,7 @@ import numpy as np
 
 from wayshift.kernels.arrays import Floats
 from wayshift.kernels.rules import FreeMoves, QLearning
-from wayshift.methods.base import Method
+from wayshift.methods.base import Method, learnt_moves
 from wayshift.methods.run import Run
 from wayshift.network.checks import check_range
 from wayshift.network.model import cost_model
@@ -94,7 +94,8 @@ class Checks:
         costs: Floats = belief.mean
         if not run.sources:
             costs = np.where(run.statistics().count > 0, costs, 0.0)
-        gap = cost_model(run.task, costs, belief.slip * run.task.slippery).gap(run.table.best)
+        model = cost_model(run.task, costs, belief.slip * run.task.slippery)
+        gap = model.gap(learnt_moves(run, belief))
         run.report(np.inf if gap.failed else gap.gap)
         return gap.within(_CLOSE if self.noisy else _EXACT)
 

@@ -81,7 +81,7 @@ class Error(Copy):
             two_way=self.two_way,
             unmapped=task.network.actions is not None,
             any_predecessor=task.random_moves,
-            floor=1e-9 * typical_cost(task),
+            floor=2e-9 * typical_cost(task),  # above the toll on a free move, which is no error
             ring=task.states[np.argsort(hops[task.states].min(axis=1), kind="stable")],
             hops=hops,
             closeness=closeness,

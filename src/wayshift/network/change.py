@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wayshift.errors import InputError
-from wayshift.network.ids import Id
+from wayshift.network.ids import Id, spell
 
 _LISTS = ("close_edges", "open_edges", "close_nodes", "open_nodes")
 
@@ -31,6 +31,10 @@ class Change:
             if isinstance(ids, str) or not hasattr(ids, "__iter__"):
                 raise InputError(f"{name} takes a list of ids, such as [{ids!r}].")
             object.__setattr__(self, name, tuple(ids.tolist() if hasattr(ids, "tolist") else ids))
+        if type(self.set_costs) is not dict:
+            if not hasattr(self.set_costs, "items"):
+                raise InputError("set_costs takes a mapping from edge id to cost.")
+            object.__setattr__(self, "set_costs", dict(self.set_costs.items()))
 
     def __bool__(self) -> bool:
         return any(getattr(self, name) for name in (*_LISTS, "set_costs"))
@@ -38,7 +42,9 @@ class Change:
     def __add__(self, later: "Change") -> "Change":
         lists: dict[str, Any] = {}
         for at, name in enumerate(_LISTS):
-            undone = set(getattr(later, _LISTS[at ^ 1]))
-            kept = [item for item in getattr(self, name) if item not in undone]
+            undone = set(map(spell, getattr(later, _LISTS[at ^ 1])))
+            kept = [item for item in getattr(self, name) if spell(item) not in undone]
             lists[name] = (*kept, *getattr(later, name))
-        return Change(**lists, set_costs={**self.set_costs, **later.set_costs})
+        repriced = set(map(spell, later.set_costs))
+        costs = {edge: cost for edge, cost in self.set_costs.items() if spell(edge) not in repriced}
+        return Change(**lists, set_costs={**costs, **later.set_costs})

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wayshift.errors import InputError
 from wayshift.kernels.arrays import Floats
@@ -23,6 +24,29 @@ def checked_costs(values: Any, edges: Ids) -> Floats:
         at = int(bad.argmax())
         raise InputError(f"Edge {spell(edges[at])} has cost {costs[at]}: {cost_fault(costs[at])}.")
     return costs
+
+
+def checked_ids(values: Any, name: str) -> Ids:
+    """A column of ids with no blank in it, such as a table leaves for an empty cell."""
+    if not hasattr(values, "__iter__"):
+        raise InputError(f"{name} takes a list of ids, not {values!r}.")
+    items = values if hasattr(values, "__len__") else list(values)
+    ids = Ids.of(items)
+    if ids.kind == "text":
+        suspects = np.flatnonzero((ids.values == "nan") | (ids.values == "None"))
+        given = list(items) if len(suspects) else []
+        for at in suspects:
+            if not isinstance(given[at], str):
+                raise InputError(f"{name}[{at}] is missing: an id cannot be {given[at]}.")
+    return ids
+
+
+def shaped(values: Any, dtype: Any, fault: str) -> NDArray[Any]:
+    """A fresh array of `values`, or an error with this message if they make none."""
+    try:
+        return np.array(values, dtype)
+    except (TypeError, ValueError) as error:
+        raise InputError(fault) from error
 
 
 def cost_fault(cost: Any) -> str | None:

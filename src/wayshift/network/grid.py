@@ -1,13 +1,13 @@
 """The geometry of grids: which cells neighbour which, and what a move between them costs."""
 
-import math
 from dataclasses import dataclass
+from numbers import Integral, Real
 
 import numpy as np
 
 from wayshift.errors import InputError
 from wayshift.kernels.arrays import Flags, Floats, Ints
-from wayshift.limits import MAX_CELLS
+from wayshift.limits import MAX_CELLS, MAX_COST
 
 # Clockwise from east, with y growing downwards, so that a quarter turn is a shift of the index.
 _COMPASS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
@@ -27,14 +27,14 @@ class Grid:
     origin: tuple[float, float, float] | None = None
 
     def __post_init__(self) -> None:
-        if self.moves not in (4, 8):
+        if self.moves not in (4, 8) or not isinstance(self.moves, Integral):
             raise InputError(f"moves must be 4 or 8, not {self.moves!r}.")
         if min(self.width, self.height) < 1 or self.width * self.height > MAX_CELLS:
             raise InputError(
                 f"A grid of {self.width}x{self.height} cells is outside the limit of "
                 f"1 to {MAX_CELLS:,} cells."
             )
-        if not 0 < self.step < math.inf:
+        if not isinstance(self.step, Real) or not 0 < float(self.step) <= MAX_COST / 2:
             raise InputError(f"The side of a cell must be positive, not {self.step!r}.")
 
     @property

@@ -1,5 +1,6 @@
 """Users' names for nodes and edges, held in one array each."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,14 +17,14 @@ Id = Any  # an int, a str, or a tuple of ints such as the cell (x, y)
 TEXT = np.dtypes.StringDType()
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
-_TUPLE = re.compile(r"[(\[]?\s*(-?[0-9]{1,9}(?:\s*,\s*-?[0-9]{1,9})+)\s*[)\]]?")
+_TUPLE = re.compile(r"[(\[]?\s*(-?[0-9]{1,10}(?:\s*,\s*-?[0-9]{1,10})+)\s*[)\]]?")
 
 
 def spell(value: Id) -> str:
     """An id as it is typed on the command line: a cell is `x,y`."""
     if isinstance(value, tuple | list | np.ndarray):
         return ",".join(map(spell, value))
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     return str(value)
 
@@ -54,7 +55,7 @@ class Ids:
     def numbered(cls, count: int) -> "Ids":
         return cls(np.arange(count))
 
-    @property
+    @cached_property
     def kind(self) -> str:
         if self.values.ndim == 2:
             return "tuple"
@@ -91,7 +92,9 @@ class Ids:
         if not len(other) or not len(self):
             return self if len(self) else other
         if self._is_like(other):
-            return Ids(np.concatenate([self.values, other.values]))
+            both = np.concatenate([self.values, other.values])
+            if self.kind != "tuple" or _packable(both):
+                return Ids(both)
         return Ids(np.concatenate([self.text(), other.text()]))
 
     def distinct(self) -> tuple["Ids", Ints]:
@@ -107,6 +110,8 @@ class Ids:
 
     def find(self, value: Id) -> int:
         """The position of one id, or -1."""
+        if type(value) is int and (run := self._run):
+            return value - run.start if value in run else -1
         if self.kind == "text":
             return self._positions.get(spell(value), -1)
         key = self._key(value)
@@ -153,6 +158,8 @@ class Ids:
             if type(value) is not int and not _INTEGER.fullmatch(value := spell(value)):
                 return None
             return (int(value),) if -(2**63) <= int(value) < 2**63 else None
+        if type(value) is tuple and all(type(number) is int for number in value):
+            return value if (len(value),) == self.values.shape[1:] else None
         match = _TUPLE.fullmatch(spell(value).strip()) if self.kind == "tuple" else None
         numbers = tuple(map(int, match[1].split(","))) if match else ()
         return numbers if (len(numbers),) == self.values.shape[1:] else None
@@ -169,10 +176,16 @@ class Ids:
         return key
 
     @cached_property
+    def _run(self) -> range | None:
+        """The ids, if they count up by one. Most edge ids do, and then need no search."""
+        if self.kind != "int" or not len(self):
+            return None
+        start, stop = self.values.item(0), self.values.item(-1) + 1
+        return range(start, stop) if stop - start == len(self) and self._sorted[1] is None else None
+
+    @cached_property
     def _box(self) -> list[tuple[int, int]]:
-        """The lowest value and the extent of each place in the tuples."""
-        lows, highs = self.values.min(0, initial=0), self.values.max(0, initial=0)
-        return [(int(low), int(high) - int(low) + 1) for low, high in zip(lows, highs, strict=True)]
+        return _box_of(self.values)
 
     def _pack(self, values: NDArray[Any]) -> NDArray[Any]:
         """One sortable key an id. Tuples sort by their last place first: cells go row by row."""
@@ -211,4 +224,17 @@ def _whole_numbers(items: Any) -> NDArray[Any] | None:
     bound = 2**30 if array.ndim == 2 else 2**53 if array.dtype.kind == "f" else 2**63
     if array.size and not -bound <= array.min().item() <= array.max().item() < bound:
         return None
+    if array.ndim == 2 and not _packable(array):
+        return None
     return array if array.dtype.kind != "f" or np.all(array % 1 == 0) else None
+
+
+def _box_of(tuples: NDArray[Any]) -> list[tuple[int, int]]:
+    """The lowest value and the extent of each place in the tuples."""
+    bounds = ((int(column.min(initial=0)), int(column.max(initial=0))) for column in tuples.T)
+    return [(low, high - low + 1) for low, high in bounds]
+
+
+def _packable(tuples: NDArray[Any]) -> bool:
+    """Whether each tuple can have an int64 of its own to be looked up by."""
+    return tuples.shape[1] > 1 and math.prod(size for _, size in _box_of(tuples)) < 2**63

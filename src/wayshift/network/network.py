@@ -11,7 +11,7 @@ from wayshift.errors import InputError
 from wayshift.kernels.arrays import Flags, Floats, Ints, Layout
 from wayshift.limits import MAX_EDGES, MAX_NODES
 from wayshift.network.change import Change
-from wayshift.network.checks import checked_costs
+from wayshift.network.checks import checked_costs, checked_ids, shaped
 from wayshift.network.grid import Grid
 from wayshift.network.ids import Id, Ids, spell
 from wayshift.network.layout import build_layout
@@ -80,8 +80,10 @@ class Network:
         `banned_turns` holds pairs of edge ids. `nodes` lists every node, in the order of the
         rows of `xy`. No route passes through one of the `zones`.
         """
-        starts, ends = Ids.of(tails), Ids.of(heads)
-        edges = Ids.numbered(len(starts)) if ids is None else _unique(Ids.of(ids), "edge")
+        starts, ends = checked_ids(tails, "tails"), checked_ids(heads, "heads")
+        edges = (
+            Ids.numbered(len(starts)) if ids is None else _unique(checked_ids(ids, "ids"), "edge")
+        )
         if not len(starts) == len(ends) == len(edges):
             raise InputError(
                 f"There are {len(starts)} tails, {len(ends)} heads and {len(edges)} edge ids."
@@ -91,10 +93,12 @@ class Network:
         if nodes is None:
             places, at = starts.concat(ends).distinct()
         else:
-            places = _unique(Ids.of(nodes), "node")
+            places = _unique(checked_ids(nodes, "nodes"), "node")
             at = positions(places, starts.concat(ends), "node")
-        if xy is not None and (nodes is None or np.shape(xy) != (len(places), 2)):
-            raise InputError("xy needs one row of (x, y) for each of `nodes`.")
+        if xy is not None:
+            xy = shaped(xy, np.float64, fault := "xy needs one row of (x, y) for each of `nodes`.")
+            if nodes is None or xy.shape != (len(places), 2):
+                raise InputError(fault)
         tail, head = np.split(at.astype(np.uint32), 2)
         network = _all_open(places, edges, tail, head, checked_costs(costs, edges))
         network.zones[positions(places, zones, "node")] = True
@@ -102,7 +106,7 @@ class Network:
             network,
             banned=_turns(network, banned_turns),
             named_edges=ids is not None,
-            xy=None if xy is None else np.array(xy, dtype=np.float64),
+            xy=xy,
             details=dict(details or {}),
             about=about or About(),
         )
@@ -118,9 +122,10 @@ class Network:
         about: About | None = None,
     ) -> "Network":
         """A grid in which free[y, x] tells whether the cell (x, y) can be entered."""
-        free = np.asarray(free)
+        fault = "A grid is a two-dimensional array of booleans, free[y, x]."
+        free = shaped(free, None, fault)
         if free.ndim != 2 or free.dtype.kind not in "biu":
-            raise InputError("A grid is a two-dimensional array of booleans, free[y, x].")
+            raise InputError(fault)
         grid = Grid(free.shape[1], free.shape[0], moves, step, origin)
         cells = np.ascontiguousarray(np.argwhere(free)[:, ::-1], dtype=np.int32)
         if not len(cells):
