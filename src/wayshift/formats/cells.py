@@ -91,4 +91,8 @@ def locate(text: pl.Series, ids: Ids) -> Ints:
         return positions_in(pl.Series(ids.values), as_integers(text))
     if ids.kind == "tuple":
         text = text.str.replace_all(r"[\s()\[\]]", "")
-    return positions_in(pl.Series(ids.text().tolist(), dtype=pl.String), text)
+    known = pl.Series(ids.text().tolist(), dtype=pl.String)
+    at = positions_in(known, text)
+    if (at < 0).any() and text.str.starts_with("'").any():  # the mark of text in a spreadsheet
+        at = np.where(at < 0, positions_in(known, text.str.strip_prefix("'")), at)
+    return at

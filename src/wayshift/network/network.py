@@ -28,6 +28,7 @@ class About:
     credit: str = ""  # to show beside the data
     notes: tuple[str, ...] = ()  # what the reader dropped or assumed
     goal: str | None = None  # the goal marked in the file
+    options: dict[str, Any] = field(default_factory=dict, compare=False)  # it was read with these
 
 
 @dataclass(frozen=True, eq=False, repr=False)
