@@ -12,11 +12,12 @@ from wayshift.methods.table import make_method
 from wayshift.methods.training import Request, count_cut_off, train
 from wayshift.network.ids import Id
 from wayshift.network.matching import match, merge
-from wayshift.network.model import Solution
+from wayshift.network.model import RandomModel, Solution
 from wayshift.network.network import Network
 from wayshift.router.belief import Belief
 from wayshift.router.effects import effects
 from wayshift.router.router import Router
+from wayshift.router.statistics import exact_outcomes
 from wayshift.router.summary import Summary
 from wayshift.worlds.base import World
 
@@ -88,8 +89,10 @@ def solve(world: World | Network, goal: Id | None = None) -> Router:
     solution: Solution = truth.solution
     cut_off = count_cut_off(task, solution.value)
     summary = Summary("solve", "solved exactly", gap=0.0, failed=0, cut_off=cut_off)
-    q = truth.action_values(solution.value) if task.rewards else None
-    return Router(task, solution, belief, summary, q=q)
+    if not task.rewards or not isinstance(truth, RandomModel):
+        return Router(task, solution, belief, summary)
+    q, outcomes = truth.action_values(solution.value), exact_outcomes(truth.outcomes)
+    return Router(task, solution, belief, summary, q=q, outcomes=outcomes)
 
 
 def _network_of(world: World | Network) -> Network:

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from wayshift.kernels.arrays import Floats
+from wayshift.kernels.arrays import Flags, Floats
 from wayshift.kernels.rules import FreeMoves, QLearning
 from wayshift.methods.base import Method, learnt_moves
 from wayshift.methods.run import Run
 from wayshift.network.checks import check_range
+from wayshift.network.matching import carry
 from wayshift.network.model import cost_model
 from wayshift.network.task import Task
 
@@ -117,4 +118,14 @@ def copied_values(run: Run) -> Floats:
     if not run.sources or run.sources[0].router.task.rewards != run.task.rewards:
         return np.zeros(len(run.task.layout.edge))
     q = run.sources[0].q()
-    return np.where(q > -np.inf, q, 0.0)
+    return np.where((q > -np.inf) | masked_before(run), q, 0.0)
+
+
+def masked_before(run: Run) -> Flags:
+    """By pair: a live world masked it for the first source. It stays so until shown otherwise."""
+    if not run.sources or run.task.network.actions is None:
+        return np.zeros(len(run.task.layout.edge), bool)
+    source = run.sources[0]
+    masked = (source.q() == -np.inf) & carry(source.router.task.usable, source.match.pairs, False)
+    dead_end = masked.reshape(-1, len(run.task.network.actions)).all(axis=1)
+    return masked & ~dead_end[run.task.layout.source]

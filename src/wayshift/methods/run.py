@@ -80,6 +80,8 @@ class Run:
         self.halted: str | None = None
         self.estimated_gap: float | None = None
         self.findings: dict[str, Any] = {}  # what the method shows to watchers, by name
+        # From a method that drops stale outcomes: the rows that still hold, and the edges changed.
+        self.sifted: tuple[NDArray[Any], Ints] | None = None
         self.refresh: Callable[[], None] | None = None  # updates `table.best` before it is seen
         states, pairs = len(task.layout.node), len(task.layout.edge)
         self.table = Table(

@@ -151,6 +151,8 @@ class _Training:
         if first and first.router.task.rewards == task.rewards:
             statistics = first.router.statistics.carried(first.match) + fresh
             outcomes = np.append(carried_outcomes(first.router.outcomes, first.match), outcomes)
+        if run.sifted:
+            outcomes, changed = run.sifted
         if not first:
             changed = changed[:0]
         summary = self._summary(stopped, solution.best, len(changed))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wayshift.kernels.arrays import Floats, Ints
+from wayshift.kernels.arrays import Floats, Ints, Outcomes
 from wayshift.kernels.tally import OUTCOME, OutcomeTally, Tally
 from wayshift.network.matching import Match, carry, forward
 from wayshift.network.task import Task
@@ -86,6 +86,16 @@ def merged_outcomes(*tables: NDArray[Any]) -> NDArray[Any]:
     for name in ("count", "total", "squares"):
         merged[name] = np.bincount(inverse, rows[name], len(first))
     return merged
+
+
+def exact_outcomes(outcomes: Outcomes) -> NDArray[Any]:
+    """A known model as the rows that a million samples of each pair would leave."""
+    rows, sizes = np.zeros(len(outcomes.next), OUTCOME), np.diff(outcomes.first)
+    rows["pair"] = np.repeat(np.arange(len(sizes)), sizes)
+    rows["next"], rows["terminated"] = outcomes.next, outcomes.terminated
+    for power, name in enumerate(("count", "total", "squares")):
+        rows[name] = 1e6 * outcomes.probability * outcomes.reward**power
+    return merged_outcomes(rows[rows["count"] > 0])
 
 
 def carried_outcomes(rows: NDArray[Any], match: Match) -> NDArray[Any]:
