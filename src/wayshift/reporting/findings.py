@@ -1,0 +1,168 @@
+"""A change in words and tables: the answer that a report leads with."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wayshift.kernels.arrays import Floats, Ints
+from wayshift.network.ids import spell
+from wayshift.reporting.atlas import Atlas, street_names
+from wayshift.reporting.difference import Difference, Site
+from wayshift.reporting.wording import amount, counted, listed, percent
+
+ROWS = 100
+_CROWD = 2_000  # with more affected origins, the worst would all be neighbours
+_SQUARES = 40  # to a side of the affected area
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    value: str
+    remark: str
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    order: float | None = None  # what it sorts by, if not its text
+
+
+def headline(change: Difference) -> str:
+    """What changed."""
+    parts = []
+    for kind, edges, nodes in (
+        ("closed", change.closed, change.closed_nodes),
+        ("opened", change.opened, change.opened_nodes),
+        ("repriced", change.repriced, ()),
+    ):
+        if edges.any() or len(nodes):
+            node = "cell" if change.network.grid else "node"
+            size = counted(len(nodes), node) if len(nodes) else counted(edges.sum(), "edge")
+            streets = street_names(change.network, np.flatnonzero(edges))
+            parts.append(f"{listed(streets) if streets and not len(nodes) else size} {kind}")
+    announced = bool(parts)  # then it may open with a street's name, which keeps its case
+    if spell(change.before.goal) != spell(change.after.goal):
+        parts.append(f"goal moved from {spell(change.before.goal)} to {spell(change.after.goal)}")
+    if len(suspected := change.after.trace.changed):
+        where = listed(street_names(change.network, suspected), 2)
+        parts.append(f"costs changed on {where or counted(len(suspected), 'edge')}")
+    text = "; ".join(parts) or "no change announced or found"
+    return text if announced else text[0].upper() + text[1:]
+
+
+def figures(change: Difference) -> list[Figure]:
+    summary, network = change.after.summary, change.network
+    origins = int((~network.node_closed).sum()) - (change.after.goal is not None)
+    affected, unlearnt = int(change.affected.sum()), int(change.unlearnt.sum())
+    turning = int((change.rerouted & change.affected & np.isfinite(change.extra)).sum())
+    share = f"{percent(affected / max(origins, 1))} of {origins:,}; {turning:,} set off another way"
+    lost = (
+        "had a way to the goal, and have none" if change.cut_off.any() else "no origin lost its way"
+    )
+    if unlearnt:
+        lost = f"and {counted(unlearnt, 'origin')} with no route learnt yet"
+    spent = f"by {summary.method}"
+    if len(sampled := change.after.trace.sampled):
+        spent += f", on {len(sampled):,} of {len(network.edges):,} edges"
+    return [
+        Figure("Origins affected", f"{affected:,}", share),
+        Figure("Cut off", f"{int(change.cut_off.sum()):,}", lost),
+        _extra_cost(change),
+        Figure("Samples used", f"{summary.steps:,}", spent),
+        _certainty(change),
+    ]
+
+
+def _extra_cost(change: Difference) -> Figure:
+    both, unit = np.isfinite(change.extra), change.network.about.unit
+    extra = change.extra[both & change.affected]
+    if not len(extra):
+        return Figure("Extra cost", "none", "for origins with a route before and after")
+    remark = f"mean of those affected; worst {amount(extra.max(), unit, signed=True)}"
+    if total := abs(change.old[both].sum()):
+        remark += f"; all origins {percent(change.extra[both].sum() / total, signed=True)}"
+    return Figure("Extra cost", amount(extra.mean(), unit, signed=True), remark)
+
+
+def _certainty(change: Difference) -> Figure:
+    summary, title = change.after.summary, "How sure"
+    if summary.failed or change.unlearnt.any():
+        failed = counted(summary.failed or int(change.unlearnt.sum()), "origin")
+        return Figure(title, "Not recovered", f"the policy fails {failed}")
+    if summary.method == "solve":
+        return Figure(title, "Exact", "the best routes, if the costs given are right")
+    guess = summary.estimated_gap
+    if summary.gap is not None:
+        own = "" if guess is None else f"; its own estimate is {percent(guess)}"
+        return Figure(title, percent(summary.gap), f"above the optimum on the true costs{own}")
+    edges = change.after.first_edges()
+    seen = change.after.statistics.count[edges[edges >= 0]] > 0
+    observed = f"{percent(seen.mean() if len(seen) else 0)} of the edges in use have been observed"
+    if guess is None:
+        return Figure(title, "Unknown", f"no estimate of the gap; {observed}")
+    return Figure(title, percent(guess), f"above the optimum, by its own estimate; {observed}")
+
+
+def site_row(change: Difference, site: Site) -> list[Cell]:
+    """What happened, where, to how many edges, and their cost before and after."""
+    network, edges, unit = change.network, site.edges, change.network.about.unit
+    ends = (spell(network.nodes[at[edges[0]]]) for at in (network.tail, network.head))
+    where = listed(street_names(network, edges)) or " \N{RIGHTWARDS ARROW} ".join(ends)
+    what, cost = site.kind.capitalize(), Cell("", 0)
+    if site.kind in ("repriced", "suspected"):
+        old, new = (float(each.mean()) for each in change.estimates(edges))
+        what = (
+            "Cost set"
+            if site.kind == "repriced"
+            else f"Believed {'dearer' if new > old else 'cheaper'}"
+        )
+        cost = Cell(f"{amount(old)} \N{RIGHTWARDS ARROW} {amount(new, unit)}", new - old)
+    return [Cell(what), Cell(where), Cell(f"{len(edges):,}", len(edges)), cost]
+
+
+def worst_hit(change: Difference, atlas: Atlas | None) -> tuple[Ints, bool]:
+    """The origins to list, and whether neighbours were passed over.
+
+    Those left with no route lead, but fill at most half the rows if others are affected too.
+    """
+    lost = np.flatnonzero(change.cut_off | change.unlearnt)
+    moved = np.flatnonzero(change.affected & np.isfinite(change.new))
+    moved = moved[np.argsort(-np.nan_to_num(np.abs(change.extra[moved])), kind="stable")]
+    spread = atlas is not None and len(lost) + len(moved) > _CROWD
+    if atlas and spread:
+        lost, moved = _apart(lost, atlas.xy), _apart(moved, atlas.xy)
+    lost = lost[: max(ROWS // 2, ROWS - len(moved))]
+    return np.concatenate([lost, moved[: ROWS - len(lost)]]), spread
+
+
+def _apart(nodes: Ints, xy: Floats) -> Ints:
+    """The first of `nodes` in each square of the area they cover."""
+    if not len(nodes):
+        return nodes
+    points = xy[nodes] - xy[nodes].min(axis=0)
+    square = (points * (_SQUARES / (points.max() or 1.0))).astype(int) @ (1, _SQUARES + 1)
+    return nodes[np.sort(np.unique(square, return_index=True)[1])]
+
+
+def origin_rows(change: Difference, nodes: Ints) -> list[list[Cell]]:
+    """For each origin: its id, its streets, its cost before and after, and the difference."""
+    network, rows = change.network, []
+    touching = np.flatnonzero(np.isin(network.tail, nodes) | np.isin(network.head, nodes))
+    tail, head = network.tail[touching], network.head[touching]
+    for node in nodes.tolist():
+        old, new, extra = change.old[node], change.new[node], change.extra[node]
+        streets = street_names(network, touching[(tail == node) | (head == node)])
+        loss = Cell("cut off" if change.cut_off[node] else "not learnt", np.inf)
+        row = [
+            Cell(spell(network.nodes[node])),
+            Cell(" & ".join(streets[:2])),
+            Cell(amount(old), old) if np.isfinite(old) else Cell("no route", np.inf),
+            Cell(amount(new), new) if np.isfinite(new) else loss,
+        ]
+        if np.isfinite(extra):
+            share = Cell(percent(extra / abs(old), True), extra / abs(old)) if old else Cell("", 0)
+            rows.append([*row, Cell(amount(extra, signed=True), extra), share])
+        else:
+            rows.append([*row, *[Cell("", -np.inf if np.isfinite(new) else np.inf)] * 2])
+    return rows

@@ -1,0 +1,152 @@
+"""What the map of a change shows, as groups of marks that a page or a plot can draw.
+
+Colours that must be told apart differ in lightness or in the shape of the mark as well as in hue.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from wayshift.kernels.arrays import Flags, Floats, Ints
+from wayshift.reporting.atlas import Atlas
+from wayshift.reporting.difference import Difference
+from wayshift.reporting.wording import amount
+
+INK, PAPER, WATER, WALL = "#1c2128", "#f8f7f3", "#c5dff0", "#b4b9c2"
+MINOR, MAJOR, OLD_ROUTE, NEW_ROUTE = "#c8ccd2", "#a4aab4", "#3d444d", "#0a58ca"
+SITES = {"closed": INK, "opened": "#00795f", "repriced": "#8a5a00", "suspected": "#a23bc7"}
+_DEARER = ("#fdc85e", "#fb983c", "#ec5f2a", "#c32327", "#7d0a24")
+_CHEAPER = ("#86d0c5", "#35a195", "#01665e")
+_SAMPLES = ("#9ecae1", "#5ba3d0", "#2575b7", "#08306b")
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    shape: str  # lines (of edges); cells, dots or rings (of nodes)
+    items: Ints
+    colour: str
+    size: float = 1.0  # relative to a minor road's width
+    label: str = ""  # for the legend
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    key: str
+    title: str
+    marks: list[Marks]
+    shown: bool = True
+
+
+def base_marks(atlas: Atlas, edges: Ints) -> list[Marks]:
+    """The open cells of a grid, or these edges."""
+    if atlas.network.grid:
+        return [Marks("cells", np.flatnonzero(~atlas.network.node_closed), "#ffffff")]
+    minor, major = atlas.streets(edges)
+    return [Marks("lines", minor, MINOR), Marks("lines", major, MAJOR, 1.8)]
+
+
+def change_layers(change: Difference, atlas: Atlas, edges: Ints) -> list[Layer]:
+    """The layers, lowest first. Of the edges that did not change, only `edges` are drawn."""
+    base = base_marks(atlas, edges)
+    suspected = _edge_marks(change, change.after.trace.changed, "suspected", "", 4.2)
+    frontier = Marks("rings", change.frontier, INK, 2.4, "edge of the affected area")
+    layers = [
+        Layer("base", "", base),
+        Layer("extra", "Extra cost by origin", _extra_marks(change, base)),
+        Layer("samples", "Samples spent", _sample_marks(change), shown=False),
+        Layer("suspected", "Believed changed", [suspected]),
+        Layer("frontier", "Frontier", [frontier], shown=False),
+        Layer("change", "Announced change", _change_marks(change)),
+    ]
+    return [
+        Layer(each.key, each.title, [m for m in each.marks if len(m.items)], each.shown)
+        for each in layers
+    ]
+
+
+def _edge_marks(change: Difference, edges: Ints, kind: str, label: str, size: float) -> Marks:
+    label = label or "unannounced change of cost"
+    return Marks("lines", edges, SITES[kind], 1.5 if change.network.grid else size, label)
+
+
+def _change_marks(change: Difference) -> list[Marks]:
+    network, marks = change.network, []
+    for kind, edges, nodes in (
+        ("repriced", change.repriced, change.closed_nodes[:0]),
+        ("opened", change.opened, change.opened_nodes),
+        ("closed", change.closed, change.closed_nodes),
+    ):
+        label = "cost set" if kind == "repriced" else kind
+        if network.grid and len(nodes):  # a changed cell stands for the moves round it
+            beside = np.zeros(len(network.nodes), bool)
+            beside[nodes] = True
+            straight = np.ptp(network.nodes.values[[network.tail[edges], network.head[edges]]], 0)
+            chosen = np.flatnonzero(edges)[straight.sum(axis=1) == 1]
+            chosen = chosen[~(beside[network.tail[chosen]] | beside[network.head[chosen]])]
+            marks.append(Marks("cells", nodes, SITES[kind], label=label))
+        else:
+            chosen = np.flatnonzero(edges)
+        marks.append(_edge_marks(change, chosen, kind, label, 3.4))
+    return marks
+
+
+def _extra_marks(change: Difference, base: list[Marks]) -> list[Marks]:
+    """A street takes the colour of the less affected of its two ends."""
+    network, extra, unit = change.network, change.extra, change.network.about.unit
+    classes: list[tuple[Flags, str, str]] = []
+    for sign, colours in ((-1, _CHEAPER), (1, _DEARER)):
+        size = np.where(change.affected, sign * extra, np.nan)
+        for low, high, colour in _bands(size[size > 0], colours):
+            ends = amount(sign * low, signed=True), amount(sign * high, unit, signed=True)
+            classes.append(((size > low) & (size <= high), colour, " to ".join(ends)))
+    classes += [
+        (change.connected, "#2166ac", "has a route now"),
+        (change.unlearnt, "#6e7781", "no route learnt"),
+        (change.cut_off, "#2d004b", "cut off"),
+    ]
+    rank = np.full(len(extra), -1, np.int8)
+    for at, (members, _, _) in enumerate(classes):
+        rank[members] = at
+    marks = []
+    for at, (_, colour, label) in enumerate(classes):
+        for streets in base if not network.grid else ():
+            edges = streets.items
+            lesser = np.minimum(rank[network.tail[edges]], rank[network.head[edges]])
+            marks.append(Marks("lines", edges[lesser == at], colour, streets.size + 0.7))
+        shape = "cells" if network.grid else "dots"
+        marks.append(Marks(shape, np.flatnonzero(rank == at), colour, 1.3, label))
+    return marks
+
+
+def _bands(sizes: Floats, colours: tuple[str, ...]) -> list[tuple[float, float, str]]:
+    """Round ranges that cover these positive numbers. The last takes in any outliers."""
+    from matplotlib.ticker import MaxNLocator
+
+    if not len(sizes):
+        return []
+    locator = MaxNLocator(len(colours), steps=[1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10])
+    ticks = list(locator.tick_values(0, float(np.quantile(sizes, 0.98))))[: len(colours) + 1]
+    ticks[-1] = max(ticks[-1], sizes.max())
+    shades = np.linspace(len(colours) - 1, 0, len(ticks) - 1).round().astype(int)[::-1]
+    return [(*band, colours[at]) for band, at in zip(pairwise(ticks), shades, strict=True)]
+
+
+def _sample_marks(change: Difference) -> list[Marks]:
+    """By edge, or on a grid by the cell that the samples left."""
+    network, trace = change.network, change.after.trace
+    items, counts = trace.sampled, trace.samples
+    if network.grid:
+        counts = np.bincount(network.tail[items], counts)
+        items = np.flatnonzero(counts)
+        counts = counts[items]
+    if not len(items):
+        return []
+    bounds = np.unique(np.geomspace(counts.min(), counts.max() + 1, len(_SAMPLES) + 1).round())
+    marks = []
+    for at, (low, high) in enumerate(pairwise(bounds.astype(int).tolist())):
+        label = f"{low:,}" + (f" to {high - 1:,}" if high - 1 > low else "")
+        chosen = items[(counts >= low) & (counts < high)]
+        shape = "cells" if network.grid else "lines"
+        marks.append(Marks(shape, chosen, _SAMPLES[at], 1.4 + 0.7 * at, label))
+    return marks

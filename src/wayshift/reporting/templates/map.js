@@ -1,0 +1,212 @@
+// The map: Leaflet pans and zooms it, and holds the pins and the routes.
+// Users' names reach the page through textContent and the canvas only.
+
+const byId = (id) => document.getElementById(id);
+const scene = await unpack(JSON.parse(byId("scene").textContent));
+const { nodes, edges } = scene;
+const UNIT = 256 / Math.max(...scene.size, 1); // so that the whole map is 256 pixels at zoom 0
+const toMap = ([x, y]) => L.latLng(-y * UNIT, x * UNIT);
+const pointOf = (node) => [nodes.x[node], nodes.y[node]];
+const idOf = (node) => (nodes.ids ? nodes.ids[node] : pointOf(node).join(","));
+const boundsOf = (points) => L.latLngBounds(points.map(toMap));
+const zoomFor = (pixels) => Math.log2(pixels / (scene.block * UNIT)); // a block is that long
+
+function element(tag, text, className = "") {
+  return Object.assign(document.createElement(tag), { textContent: text, className });
+}
+
+// ---- The map and its layers
+
+const metres = (a, b) => (L.CRS.Simple.distance(a, b) / UNIT) * scene.metres;
+const map = L.map("map", {
+  crs: L.extend({}, L.CRS.Simple, { distance: metres }),
+  zoomSnap: 0,
+  wheelPxPerZoomLevel: 40,
+  minZoom: -1,
+  maxZoom: Math.max(zoomFor(scene.grid ? 80 : 1500), 3),
+});
+const whole = boundsOf([[-0.5, -0.5], scene.size.map((last) => last + 0.5)]);
+map.fitBounds(whole, { animate: false });
+map.attributionControl.setPrefix("Leaflet");
+if (byId("credit")) map.attributionControl.addAttribution(byId("credit").innerHTML);
+if (scene.metres) L.control.scale({ imperial: false }).addTo(map);
+
+const canvas = document.createElement("canvas");
+const sheet = L.svgOverlay(canvas, whole, { pane: "tilePane" }).addTo(map);
+
+function repaint() {
+  const bounds = map.getBounds().pad(0.15);
+  const zoom = UNIT * 2 ** map.getZoom();
+  const view = { left: bounds.getWest() / UNIT, top: -bounds.getNorth() / UNIT, zoom };
+  view.width = (bounds.getEast() / UNIT - view.left) * zoom;
+  view.height = (-bounds.getSouth() / UNIT - view.top) * zoom;
+  const sharpness = Math.min(devicePixelRatio, 2);
+  canvas.width = view.width * sharpness;
+  canvas.height = view.height * sharpness;
+  const pen = canvas.getContext("2d");
+  pen.scale(sharpness, sharpness);
+  const shown = (key) => document.querySelector(`#layers [value=${key}]`)?.checked ?? true;
+  paint(pen, scene, scene.layers.filter((layer) => shown(layer.key)), view);
+  sheet.setBounds(bounds);
+  for (const { kind, marker } of scene.sites) {
+    if (shown(kind === "suspected" ? kind : "change")) marker.addTo(map);
+    else marker.remove();
+  }
+}
+
+function show(bounds, animate = true) {
+  const maxZoom = Math.max(zoomFor(scene.grid ? 24 : 90), map.getBoundsZoom(whole));
+  map.fitBounds(bounds, { padding: [24, 24], maxZoom, animate });
+}
+
+function pin(point, kind, sign, text) {
+  const icon = L.divIcon({ className: `pin ${kind}`, html: element("b", sign), iconSize: [22, 22] });
+  return L.marker(toMap(point), { icon }).bindTooltip(element("span", text), { direction: "top" });
+}
+
+// ---- Routes
+
+// The states that a policy passes from a node, or null if it does not reach its goal.
+function follow(policy, origin) {
+  if (policy.start[origin] < 0 || !Number.isFinite(policy.cost[origin])) return null;
+  const states = [policy.start[origin]];
+  for (let state = states[0]; policy.next[state] !== state; states.push(state)) {
+    if (states.length > policy.next.length) return null;
+    state = policy.next[state];
+  }
+  return policy.goal < 0 || policy.node[states.at(-1)] === policy.goal ? states : null;
+}
+
+function trace(policy, states) {
+  const points = [];
+  for (const state of states) {
+    points.push(pointOf(policy.node[state]));
+    const edge = policy.edge[state];
+    if (edge < 0) continue;
+    for (let at = edges.first[edge] + 1; at < edges.first[edge + 1] - 1; at++) {
+      points.push([edges.x[at], edges.y[at]]);
+    }
+  }
+  return points;
+}
+
+const streetsOf = (policy, states) =>
+  new Set(states.map((state) => edges.names[edges.name[policy.edge[state]]]).filter(Boolean));
+
+function amount(value) {
+  const digits = Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 };
+  return `${value.toLocaleString("en", digits)} ${scene.unit}`.trim();
+}
+
+function describe(origin, legs) {
+  const street = edges.names[edges.name[scene.new.edge[scene.new.start[origin]]]];
+  byId("origin").textContent = `From ${idOf(origin)}${street ? `, ${street}` : ""}`;
+  const why = ["cut off", "closed", "not learnt"][nodes.status[origin]];
+  for (const [leg, other] of [legs, [...legs].reverse()]) {
+    const cost = leg.policy.cost[origin];
+    const none = leg.key === "new" ? why : "no route";
+    byId(`${leg.key}-cost`).textContent = Number.isFinite(cost) ? amount(cost) : none;
+    const own = [...leg.streets].filter((name) => !other.streets.has(name)).slice(0, 4);
+    const moves = leg.states ? (leg.states.length - 1).toLocaleString("en") : "";
+    const length = moves && `${moves} edge${moves === "1" ? "" : "s"}`;
+    byId(`${leg.key}-via`).textContent = length + (own.length ? `, by ${own.join(", ")}` : "");
+  }
+  const [old, extra] = [scene.old.cost[origin], scene.new.cost[origin] - scene.old.cost[origin]];
+  const share = old ? ` (${Math.abs((100 * extra) / old).toFixed(1)}%)` : "";
+  const words = `${amount(Math.abs(extra))} ${extra > 0 ? "more" : "less"}${share}`;
+  byId("difference").textContent = !Number.isFinite(extra) ? "" : extra ? words : "The same cost";
+}
+
+const routes = L.layerGroup().addTo(map);
+
+// Draw an origin's two routes, and return the bounds that hold them.
+function select(origin) {
+  routes.clearLayers();
+  const bounds = boundsOf([pointOf(origin)]);
+  const legs = ["new", "old"].map((key) => {
+    const policy = scene[key];
+    const states = follow(policy, origin);
+    if (states) {
+      const line = trace(policy, states).map(toMap);
+      const plain = { interactive: false, smoothFactor: 0.3 };
+      const casing = L.polyline(line, { ...plain, className: `casing ${key}` }).addTo(routes);
+      const route = L.polyline(line, { ...plain, className: `route ${key}` }).addTo(routes);
+      route.getElement().dataset.nodes = JSON.stringify(states.map((at) => idOf(policy.node[at])));
+      if (key === "old") casing.bringToBack();
+      bounds.extend(route.getBounds());
+    }
+    return { key, policy, states, streets: streetsOf(policy, states ?? []) };
+  });
+  pin(pointOf(origin), "origin", "", `Origin ${idOf(origin)}`).addTo(routes);
+  describe(origin, legs);
+  originRows.forEach((row, at) => row.classList.toggle("chosen", scene.rows[at] === origin));
+  return bounds;
+}
+
+function nearest({ lat, lng }) {
+  let [found, least] = [-1, Infinity];
+  for (let node = 0; node < nodes.x.length; node++) {
+    const away = (nodes.x[node] - lng / UNIT) ** 2 + (nodes.y[node] + lat / UNIT) ** 2;
+    if (away < least && nodes.origin[node]) [found, least] = [node, away];
+  }
+  return found;
+}
+
+// ---- Wiring
+
+function onChoosing(row, bounds) {
+  const choose = () => {
+    byId("map").scrollIntoView({ behavior: "smooth", block: "center" });
+    show(bounds());
+  };
+  row.tabIndex = 0;
+  row.addEventListener("click", choose);
+  row.addEventListener("keydown", (event) => event.key === "Enter" && choose());
+}
+
+const originRows = [...document.querySelectorAll("#origins tbody tr")];
+originRows.forEach((row, at) => onChoosing(row, () => select(scene.rows[at])));
+document.querySelectorAll("#sites tbody tr").forEach((row, at) => {
+  const site = scene.sites[at];
+  const sign = { closed: "✕", opened: "+", repriced: "±", suspected: "!" }[site.kind];
+  const text = `${row.cells[0].textContent}: ${row.cells[1].textContent}`;
+  site.marker = pin(site.at, `site ${site.kind}`, sign, text);
+  site.marker.on("click", () => show(boundsOf(site.box)));
+  onChoosing(row, () => boundsOf(site.box));
+});
+for (const [key, sign, text] of [["old", "☆", "Old goal"], ["new", "★", "Goal"]]) {
+  const goal = scene[key].goal;
+  if (goal >= 0 && (key === "new" || goal !== scene.new.goal)) {
+    pin(pointOf(goal), `goal ${key}`, sign, `${text} ${idOf(goal)}`).addTo(map);
+  }
+}
+
+byId("find").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const [input] = event.target.elements;
+  const id = scene.grid ? input.value.replace(/[\s()]/g, "") : input.value.trim();
+  const node = nodes.origin.findIndex((listed, at) => listed && idOf(at) === id);
+  if (node >= 0) return show(select(node));
+  input.setCustomValidity("This map has no origin with that id.");
+  input.reportValidity();
+  input.addEventListener("input", () => input.setCustomValidity(""), { once: true });
+});
+
+const focus = scene.focus ? boundsOf(scene.focus) : whole;
+if (scene.first >= 0) focus.extend(select(scene.first));
+const views = L.control({ position: "topright" });
+views.onAdd = () => {
+  const bar = element("div", "", "leaflet-bar views");
+  for (const [text, bounds] of [["Affected area", focus], ["Whole map", whole]]) {
+    bar.appendChild(element("button", text)).addEventListener("click", () => show(bounds));
+  }
+  L.DomEvent.disableClickPropagation(bar);
+  return bar;
+};
+views.addTo(map);
+
+show(focus, false);
+repaint();
+map.on("moveend", repaint).on("click", (event) => select(nearest(event.latlng)));
+byId("layers").addEventListener("change", repaint);
+byId("map").classList.add("ready");

@@ -1,0 +1,132 @@
+// Painting the layers on one canvas: there are too many marks to give each a Leaflet object.
+// A view has the scene's point at the canvas's corner (left, top), `zoom` pixels to a unit,
+// and its `width` and `height` in pixels.
+
+const BATCH = 64; // a canvas strokes many short paths much faster than one long one
+
+function paint(pen, scene, layers, view) {
+  const block = scene.block * view.zoom;
+  const road = Math.min(Math.max(0.3 * Math.sqrt(block), 0.6), 2.6);
+  const toX = (x) => (x - view.left) * view.zoom;
+  const toY = (y) => (y - view.top) * view.zoom;
+  const frame = { pen, scene, view, road, toX, toY };
+  pen.lineCap = road > 1 ? "round" : "butt";
+  pen.lineJoin = road > 1 ? "round" : "bevel";
+  pen.fillStyle = getComputedStyle(document.body).getPropertyValue("--water");
+  for (const outline of scene.water) {
+    pen.beginPath();
+    for (const [x, y] of outline) pen.lineTo(toX(x), toY(y));
+    pen.fill();
+  }
+  if (scene.grid) {
+    pen.fillStyle = scene.grid.wall;
+    pen.fillRect(toX(-0.5), toY(-0.5), ...scene.size.map((last) => (last + 1) * view.zoom));
+  }
+  for (const layer of layers) {
+    paintCells(frame, layer);
+    for (const marks of layer.marks) if (marks.shape === "lines") paintLines(frame, marks);
+    for (const marks of layer.marks) if (marks.x) paintDots(frame, marks);
+  }
+  if (scene.edges.names.length) paintNames(frame);
+}
+
+function paintCells({ pen, scene, view, toX, toY }, layer) {
+  const groups = layer.marks.filter((marks) => marks.shape === "cells");
+  if (!groups.length) return;
+  const shrink = scene.grid.shrink;
+  const [width, height] = scene.size.map((last) => Math.ceil((last + 1) / shrink));
+  if (!layer.picture) {
+    const image = new ImageData(width, height);
+    const pixels = new Uint32Array(image.data.buffer);
+    for (const { colour, items } of groups) {
+      const rgb = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+      const [word] = new Uint32Array(Uint8Array.of(...rgb, 255).buffer);
+      for (let i = 0; i < items.length; i++) pixels[items[i]] = word;
+    }
+    layer.picture = Object.assign(document.createElement("canvas"), { width, height });
+    layer.picture.getContext("2d").putImageData(image, 0, 0);
+  }
+  const pixel = shrink * view.zoom;
+  pen.imageSmoothingEnabled = pixel < 1.5;
+  pen.drawImage(layer.picture, toX(-0.5), toY(-0.5), width * pixel, height * pixel);
+}
+
+function paintLines({ pen, scene, view, road, toX, toY }, { items, colour, size }) {
+  const { first, x, y } = scene.edges;
+  pen.strokeStyle = colour;
+  pen.lineWidth = size * (size > 3 || scene.grid ? Math.max(road, 1.3) : road);
+  pen.beginPath();
+  for (let i = 0, drawn = 0; i < items.length; i++) {
+    const start = first[items[i]];
+    const end = first[items[i] + 1];
+    let outside = 15; // the sides of the view that every point so far lies beyond
+    for (let at = start; at < end && outside; at++) {
+      const px = toX(x[at]);
+      const py = toY(y[at]);
+      outside &= (px < 0) | ((px > view.width) << 1) | ((py < 0) << 2) | ((py > view.height) << 3);
+    }
+    if (outside) continue;
+    pen.moveTo(toX(x[start]), toY(y[start]));
+    for (let at = start + 1; at < end; at++) pen.lineTo(toX(x[at]), toY(y[at]));
+    if (++drawn % BATCH === 0) {
+      pen.stroke();
+      pen.beginPath();
+    }
+  }
+  pen.stroke();
+}
+
+function paintDots({ pen, view, road, toX, toY }, { shape, x, y, colour, size }) {
+  const ring = shape === "rings";
+  const radius = size * (ring ? Math.max(road, 1) : road);
+  pen.fillStyle = ring ? "#fff" : colour;
+  pen.strokeStyle = colour;
+  pen.lineWidth = radius / 2.5;
+  for (let i = 0; i < x.length; i++) {
+    const px = toX(x[i]);
+    const py = toY(y[i]);
+    if (px < 0 || py < 0 || px > view.width || py > view.height) continue;
+    if (radius < 1.3) {
+      pen.fillRect(px - radius, py - radius, 2 * radius, 2 * radius);
+      continue;
+    }
+    pen.beginPath();
+    pen.arc(px, py, radius, 0, 2 * Math.PI);
+    pen.fill();
+    if (ring) pen.stroke();
+  }
+}
+
+// Each street is named once, on its longest straight piece in view, if there is room.
+function paintNames({ pen, scene, view, toX, toY }) {
+  const { first, x, y, name, names } = scene.edges;
+  const streets = new Map();
+  for (let edge = 0; edge < name.length; edge++) {
+    for (let at = first[edge] + 1; name[edge] >= 0 && at < first[edge + 1]; at++) {
+      const px = toX((x[at] + x[at - 1]) / 2);
+      const py = toY((y[at] + y[at - 1]) / 2);
+      if (Math.abs(px / view.width - 0.5) > 0.33 || Math.abs(py / view.height - 0.5) > 0.35) continue;
+      const [dx, dy] = [x[at] - x[at - 1], y[at] - y[at - 1]];
+      const length = Math.hypot(dx, dy) * view.zoom;
+      if (length > (streets.get(name[edge])?.length ?? 44)) {
+        streets.set(name[edge], { length, px, py, angle: Math.atan(dy / dx) });
+      }
+    }
+  }
+  Object.assign(pen, { font: "11px system-ui, sans-serif", textAlign: "center", lineWidth: 3 });
+  Object.assign(pen, { strokeStyle: "#ffffffd9", fillStyle: "#454c56", lineJoin: "round" });
+  const placed = [];
+  for (const [code, spot] of [...streets].sort((a, b) => b[1].length - a[1].length)) {
+    const reach = pen.measureText(names[code]).width / 2 + 8;
+    const clash = (other) => Math.hypot(other.px - spot.px, other.py - spot.py) < other.reach + reach;
+    if (reach > 1.2 * spot.length || placed.some(clash)) continue;
+    placed.push({ ...spot, reach });
+    pen.save();
+    pen.translate(spot.px, spot.py);
+    pen.rotate(spot.angle);
+    pen.strokeText(names[code], 0, -6);
+    pen.fillText(names[code], 0, -6);
+    pen.restore();
+  }
+}
+
