@@ -17,6 +17,7 @@ from wayshift.network.change import Change
 from wayshift.network.network import Network
 from wayshift.network.places import Place, find_place
 from wayshift.network.select import find_change
+from wayshift.reporting.change_page import report
 from wayshift.router.effects import effects
 from wayshift.router.route import Route
 from wayshift.router.router import Router
@@ -73,6 +74,7 @@ __all__ = [
     "read_change",
     "read_costs",
     "read_network",
+    "report",
     "solve",
     "test_error",
 ]
