@@ -17,6 +17,7 @@ from wayshift.network.change import Change
 from wayshift.network.network import Network
 from wayshift.network.places import Place, find_place
 from wayshift.network.select import find_change
+from wayshift.network.town import town
 from wayshift.reporting.change_page import report
 from wayshift.router.effects import effects
 from wayshift.router.route import Route
@@ -77,4 +78,5 @@ __all__ = [
     "report",
     "solve",
     "test_error",
+    "town",
 ]
