@@ -29,3 +29,35 @@ def wayshift(capsys, monkeypatch, tmp_path):
         return result
 
     return call
+
+
+@pytest.fixture
+def town(tmp_path):
+    """Three ways from a to d: by b for 2, by c for 4, and directly for 9. Only b reaches from e."""
+    (tmp_path / "town").mkdir()
+    path = tmp_path / "town" / "edges.csv"
+    path.write_text(
+        "id,from,to,cost,length,name,way\n"
+        "ab,a,b,1,50,High Street,11\nbd,b,d,1,50,High Street,12\n"
+        "ac,a,c,2,10,Low Road,13\ncd,c,d,2,10,Low Road,13\n"
+        "ad,a,d,9,90,Bypass,14\neb,e,b,1,5,Mews,15\nda,d,a,1,5,Bypass,14\n"
+    )
+    path.with_name("nodes.csv").write_text(
+        "id,lat,lon\na,-33.800,-70.600\nb,-33.799,-70.599\nc,-33.801,-70.599\n"
+        "d,-33.800,-70.598\ne,-33.798,-70.599\n"
+    )
+    return path
+
+
+@pytest.fixture
+def model(wayshift, town):
+    wayshift("learn", town, "--goal", "d", "-o", "town.npz")
+    return "town.npz"
+
+
+@pytest.fixture
+def room(tmp_path):
+    """A 5x3 map whose middle wall has one door, at 2,2."""
+    path = tmp_path / "room.txt"
+    path.write_text("..#.G\n..#..\n.....\n")
+    return path

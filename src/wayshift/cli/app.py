@@ -3,7 +3,7 @@
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -71,21 +71,25 @@ class _Sectioned(TyperCommand):
 
 def _flat(function: Callable[..., None]) -> Callable[..., None]:
     """`function` with each dataclass parameter spread into its fields, and errors explained."""
-    parameters = inspect.signature(function, eval_str=True).parameters
-    groups = {name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)}
 
     def flat(**values: Any) -> None:
-        gathered = {
-            name: group(**{field.name: values.pop(field.name) for field in fields(group)})  # type: ignore[operator]
-            for name, group in groups.items()
-        }
         with explained():
-            function(**values, **gathered)
+            _call(function, values)
 
     flat.__doc__ = function.__doc__
     flat.__signature__ = inspect.Signature(list(_parameters(function)))  # type: ignore[attr-defined]
     flat.__annotations__ = {p.name: p.annotation for p in _parameters(function)}
     return flat
+
+
+def _call(function: Any, values: dict[str, Any]) -> Any:
+    parameters = inspect.signature(function, eval_str=True).parameters.values()
+    return function(
+        **{
+            p.name: _call(p.annotation, values) if is_dataclass(p.annotation) else values[p.name]
+            for p in parameters
+        }
+    )
 
 
 def _parameters(function: Any) -> Iterator[inspect.Parameter]:

@@ -36,6 +36,11 @@ def hold() -> None:
     _held.set()
 
 
+def release() -> None:
+    """There is nothing left to save."""
+    _held.clear()
+
+
 def heard() -> bool:
     return _heard.is_set()
 

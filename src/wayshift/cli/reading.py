@@ -1,17 +1,18 @@
 """The options that say how to read a network, shared by every command that reads one."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-import typer
+from wayshift.cli.console import note
+from wayshift.cli.options import flags, given, option
 
 if TYPE_CHECKING:
     from wayshift.network.network import Network
 
-
-def _option(metavar: str | None, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Reading the network")
+_option = partial(option, "Reading the network")
+_OF_ONE_FILE = ("nodes", "node_columns", "encoding")
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,16 @@ class Reading:
         float | None, _option("METRES", "The distance to keep from a ROS map's obstacles.")
     ] = None
 
-    def network(self, path: str | Path) -> "Network":
+    def network(self, path: str | Path, like: "Network | None" = None) -> "Network":
+        """Read a file. One that ends as the file behind `like` did gets its options as defaults."""
         from wayshift.formats.read import read_network
 
-        return read_network(path, **asdict(self))
+        options = given(self)
+        if like and Path(like.about.name).suffix.lower() == Path(path).suffix.lower():
+            earlier = like.about.options
+            kept = {k: earlier[k] for k in vars(self) if k in earlier and k not in options}
+            note(kept and f"Reading {path} with the model's {flags(kept)}.")
+            options |= kept
+        network = read_network(path, **options)
+        lasting = {name: value for name, value in options.items() if name not in _OF_ONE_FILE}
+        return replace(network, about=replace(network.about, options=lasting))

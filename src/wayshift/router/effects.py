@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wayshift.kernels.arrays import Flags, Floats
+from wayshift.kernels.arrays import Flags, Floats, Ints
 from wayshift.network.matching import Match, carry, forward, match
 from wayshift.router.router import Router
 
@@ -17,21 +17,36 @@ class Effects:
 
     before: Floats
     after: Floats
-    rerouted: Flags  # the first move differs
+    edge_before: Ints  # the first move, as an edge's position in the later network, or -1
+    edge_after: Ints
     cut_off: Flags  # open, and it had a way to the goal, but has none now
-    affected: Flags  # rerouted at another cost, or its cost changed noticeably
+    affected: Flags  # its cost changed noticeably, or it is rerouted and not merely by a tie
+
+    @property
+    def rerouted(self) -> Flags:
+        """The first move differs."""
+        return np.asarray(self.edge_before != self.edge_after)
+
+    def worst_first(self) -> Ints:
+        """The positions of the affected nodes: those left with no route, then by rise in cost."""
+        nodes = np.flatnonzero(self.affected)
+        fall = np.nan_to_num(self.before[nodes], posinf=1e300) - self.after[nodes]
+        return nodes[np.argsort(fall, kind="stable")]
 
 
 def effects(before: Router, after: Router, found: Match | None = None) -> Effects:
     """Compare two routers origin by origin, each on its own estimates."""
-    found = found or match(before.network, after.network)
+    network = after.network
+    found = found or match(before.network, network)
     old, new = carry(before.costs(), found.nodes, np.inf), after.costs()
     renumbered = np.append(forward(found.edges, len(before.network.edges)), -1)
-    rerouted = carry(renumbered[before.first_edges()], found.nodes, -1) != after.first_edges()
-    was_alive = carry(before.task.alive[: len(before.network.nodes)], found.nodes, False)
-    is_open = ~after.network.node_closed
+    was, now = carry(renumbered[before.first_edges()], found.nodes, -1), after.first_edges()
+    blocked = ~np.append(network.usable, False)[was]
     exact = not before.belief.noise and not after.belief.noise
     moved = ~np.isclose(old, new, rtol=1e-9, atol=0)
     noticeably = moved if exact else ~np.isclose(old, new, rtol=NOTICEABLE, atol=0)
+    was_alive = carry(before.task.alive[: len(before.network.nodes)], found.nodes, False)
+    is_open = ~network.node_closed
     cut_off = was_alive & is_open & ~after.task.alive[: len(new)]
-    return Effects(old, new, rerouted, cut_off, is_open & (noticeably | rerouted & moved))
+    affected = is_open & (cut_off | noticeably | (was != now) & (moved | blocked))
+    return Effects(old, new, was, now, cut_off, affected)

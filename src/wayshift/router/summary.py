@@ -27,7 +27,8 @@ class Summary:
     changed: int = 0  # edges believed to have changed unannounced
     notes: tuple[str, ...] = ()
 
-    def __str__(self) -> str:
+    def rows(self, affected: str = "", cut_off: str = "", changed: str = "") -> dict[str, str]:
+        """Text by label. Each argument is added to the count of its name."""
         rehearsed = f" ({self.rehearsed:,} rehearsed)" if self.rehearsed else ""
         rows = {
             "method": self.method,
@@ -35,13 +36,20 @@ class Summary:
             "stopped": self.stopped,
             "gap": self.gap is not None and f"{self.gap:.3%}",
             "estimated gap": self.estimated_gap is not None and f"{self.estimated_gap:.3%}",
-            "no route learnt": self.failed and f"{self.failed:,} origins",
-            "affected": self.affected is not None and f"{self.affected:,} origins",
-            "cut off": f"{self.cut_off:,} nodes",
-            "believed changed": self.changed and f"{self.changed:,} edges",
+            "no route learnt": self.failed and counted(self.failed, "origin"),
+            "affected": self.affected is not None and counted(self.affected, "origin") + affected,
+            "cut off": counted(self.cut_off, "node") + cut_off,
+            "believed changed": self.changed and counted(self.changed, "edge") + changed,
         }
-        lines = [f"{name + ':':<18}{text}" for name, text in rows.items() if text]
+        return {label: text for label, text in rows.items() if isinstance(text, str)}
+
+    def __str__(self) -> str:
+        lines = [f"{label + ':':<18}{text}" for label, text in self.rows().items()]
         return "\n".join([*lines, *self.notes])
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 @dataclass(frozen=True, eq=False)

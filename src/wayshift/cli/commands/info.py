@@ -1,16 +1,33 @@
-from pathlib import Path
+"""`wayshift info`."""
+
 from typing import Annotated
 
 import typer
 
-from wayshift.cli.console import say
+from wayshift.cli.options import Json, refuse
 from wayshift.cli.reading import Reading
+from wayshift.cli.worlds import Environment, network_of
+
+_Name = Annotated[
+    str, typer.Argument(metavar="NETWORK", help="A network file, gym:NAME, or a .npz model.")
+]
 
 
 def command(
-    network: Annotated[Path, typer.Argument(metavar="NETWORK", help="A network file.")],
-    reading: Reading,
+    name: _Name, *, as_json: Json = False, environment: Environment, reading: Reading
 ) -> None:
-    """Say what a network holds, and what was dropped or assumed in reading it."""
-    found = reading.network(network)
-    say("\n".join([repr(found), *found.about.notes]))
+    """Describe a network or a model.
+
+    It says what was read, and what was dropped or assumed on the way.
+    """
+    from wayshift.cli.describing import print_description
+    from wayshift.cli.progress import Progress
+    from wayshift.router.store import load
+
+    with Progress("Reading"):
+        world, router = environment.world(name, reading), None
+        if name.lower().endswith(".npz"):
+            refuse(reading, "to a network, not to a model")
+            router = load(name)
+        network = router.network if router else network_of(world or reading.network(name))
+    print_description(network, router, as_json)

@@ -1,0 +1,102 @@
+"""The options that announce a change."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from wayshift.cli.options import node_at, option
+from wayshift.errors import InputError
+
+if TYPE_CHECKING:
+    from wayshift.network.change import Change
+    from wayshift.network.network import Network
+
+_option = partial(option, "The change (each may be repeated)")
+_Texts = list[str] | None
+_Files = list[Path] | None
+
+
+@dataclass(frozen=True)
+class Changing:
+    change: Annotated[
+        _Files, _option("FILE", "Closures, openings and costs: a table, GeoJSON or a ROS mask.")
+    ] = None
+    mask: Annotated[
+        str | None, _option("keepout|speed", "What a ROS mask is for, if its file does not say.")
+    ] = None
+    close_edge: Annotated[_Texts, _option("ID", "Close an edge.")] = None
+    close_node: Annotated[_Texts, _option("PLACE", "Close a node or a cell.")] = None
+    close_pair: Annotated[_Texts, _option("FROM:TO", "Close every edge from FROM to TO.")] = None
+    close_way: Annotated[_Texts, _option("ID", "Close an OpenStreetMap way.")] = None
+    close_street: Annotated[_Texts, _option("NAME", "Close a street.")] = None
+    close_area: Annotated[_Files, _option("FILE", "Close what GeoJSON polygons touch.")] = None
+    open_edge: Annotated[_Texts, _option("ID", "Open an edge.")] = None
+    open_node: Annotated[_Texts, _option("PLACE", "Open a node, or any wall cell.")] = None
+    open_pair: Annotated[_Texts, _option("FROM:TO", "Open every edge from FROM to TO.")] = None
+    open_way: Annotated[_Texts, _option("ID", "Open an OpenStreetMap way.")] = None
+    open_street: Annotated[_Texts, _option("NAME", "Open a street.")] = None
+    open_area: Annotated[_Files, _option("FILE", "Open what GeoJSON polygons touch.")] = None
+    set_cost: Annotated[_Texts, _option("ID=COST", "Give an edge a new nominal cost.")] = None
+
+    def applied(self, network: "Network", encoding: str | None) -> "Network":
+        """The network after each change file in turn, and then the other options."""
+        from wayshift.formats.changes import read_change
+
+        if self.mask and not self.change:
+            raise InputError("--mask needs --change with a ROS mask.")
+        for path in self.change or ():
+            network = network.apply(read_change(path, network, encoding=encoding, mask=self.mask))
+        opening = self._named(network, "open")
+        change = replace(
+            self._named(network, "close"),
+            open_edges=opening.open_edges,
+            open_nodes=opening.open_nodes,
+            set_costs=dict(map(_priced, self.set_cost or ())),
+        )
+        return network.apply(change) if change else network
+
+    def _named(self, network: "Network", action: str) -> "Change":
+        from wayshift.formats.geojson import read_features
+        from wayshift.network.select import find_change
+
+        def typed(kind: str) -> list[Any]:
+            return getattr(self, f"{action}_{kind}") or []
+
+        areas = [feature.geometry for path in typed("area") for feature in read_features(path)]
+        if typed("area") and not areas:
+            raise InputError(f"{typed('area')[0]}: it holds no polygon.")
+        return find_change(
+            network,
+            action,
+            edges=typed("edge"),
+            nodes=[_node_or_wall(network, place) for place in typed("node")],
+            pairs=[_ends(network, pair) for pair in typed("pair")],
+            ways=typed("way"),
+            streets=typed("street"),
+            areas=areas,
+        )
+
+
+def _node_or_wall(network: "Network", place: str) -> Any:
+    return place if network.grid and network.nodes.parse(place) else node_at(network, place, "node")
+
+
+def _ends(network: "Network", pair: str) -> list[Any]:
+    """Ids may hold colons themselves, so prefer the split that leaves two known nodes."""
+    mark = "," if ":" not in pair and pair.count(",") == 1 and not network.grid else ":"
+    splits = [(pair[:at], pair[at + 1 :]) for at, letter in enumerate(pair) if letter == mark]
+    if not splits:
+        raise InputError(f"A pair is two places with a colon between them, not {pair!r}.")
+    ends = max(splits, key=lambda split: sum(network.nodes.find(end) >= 0 for end in split))
+    return [node_at(network, end, "node") for end in ends]
+
+
+def _priced(item: str) -> tuple[str, float]:
+    edge, _, cost = item.rpartition("=")
+    try:
+        if edge:
+            return edge, float(cost)
+    except ValueError:
+        pass
+    raise InputError(f"--set-cost takes an edge id and a number, as in 17=4.5, not {item!r}.")

@@ -1,0 +1,95 @@
+"""`wayshift adapt`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wayshift.cli.changing import Changing
+from wayshift.cli.options import Json, Model, Output, files_in, node_at, refuse
+from wayshift.cli.reading import Reading
+from wayshift.cli.saving import check_distinct, check_export, check_model_output, train_and_save
+from wayshift.cli.training import Training
+from wayshift.cli.worlds import Environment, Experience, network_of
+from wayshift.errors import InputError
+
+if TYPE_CHECKING:
+    from wayshift.network.network import Network
+    from wayshift.router.router import Router
+
+_Network = Annotated[
+    str | None,
+    typer.Option("--network", metavar="NETWORK", help="The network as it is now, or gym:NAME."),
+]
+_Goal = Annotated[str | None, typer.Option(metavar="PLACE", help="A new goal.")]
+_Reuse = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="MODEL", help="Another model for a reuse method. May be repeated."),
+]
+_Affected = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write the affected origins: .csv or .geojson.")
+]
+
+
+def command(
+    model: Model,
+    *,
+    output: Output,
+    name: _Network = None,
+    goal: _Goal = None,
+    reuse: _Reuse = None,
+    affected: _Affected = None,
+    as_json: Json = False,
+    changing: Changing,
+    training: Training,
+    experience: Experience,
+    environment: Environment,
+    reading: Reading,
+) -> None:
+    """Repair a model's routes after a change.
+
+    With no source of experience, it works from the model's own estimates and takes no samples.
+    """
+    sources = [name, *files_in(reading, experience, changing)]
+    check_model_output(output, sources)
+    check_distinct(output, affected)
+
+    from wayshift.cli.printing import print_summary
+    from wayshift.cli.progress import Progress
+    from wayshift.methods.learning import adapt
+    from wayshift.router.store import load
+
+    method = training.chosen()
+    with Progress("Reading") as progress:
+        routers = [load(path) for path in (model, *(reuse or ()))]
+        before = routers[0]
+        world = environment.world(name, reading, experience, changing) or experience.world(
+            _changed(before, name, reading, changing), reading.encoding, before
+        )
+        target = node_at(network_of(world), goal, "goal")
+        keywords = training.keywords(network_of(world), progress)
+        if affected:
+            from wayshift.reporting.export_sheets import is_geojson
+
+            check_export(affected, before.network, [model, *(reuse or ()), *sources])
+            is_geojson(affected, network_of(world))
+        progress.stage("Adapting")
+        router = train_and_save(
+            lambda: adapt(routers, world, method, goal=target, **keywords), output
+        )
+        progress.stage("Writing")
+        if affected:
+            from wayshift.reporting.exports import export_affected
+
+            export_affected(before, router, affected)
+    print_summary(router, as_json, before)
+
+
+def _changed(before: "Router", name: str | None, reading: Reading, changing: Changing) -> "Network":
+    if before.network.actions:
+        raise InputError("The model has no map. Give its environment: --network gym:NAME.")
+    if name is None:
+        refuse(replace(reading, encoding=None), "only with --network")
+    network = before.network if name is None else reading.network(name, before.network)
+    return changing.applied(network, reading.encoding)

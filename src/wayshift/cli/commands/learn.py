@@ -1,0 +1,40 @@
+"""`wayshift learn`."""
+
+from wayshift.cli.options import Goal, Json, NetworkName, Output, files_in, node_at
+from wayshift.cli.reading import Reading
+from wayshift.cli.saving import check_model_output, train_and_save
+from wayshift.cli.training import Training
+from wayshift.cli.worlds import Environment, Experience, network_of
+
+
+def command(
+    name: NetworkName,
+    *,
+    output: Output,
+    goal: Goal = None,
+    as_json: Json = False,
+    training: Training,
+    experience: Experience,
+    environment: Environment,
+    reading: Reading,
+) -> None:
+    """Learn routes to a goal, and save them as a model.
+
+    With no source of experience, the method works on the nominal costs and takes no samples.
+    """
+    check_model_output(output, [name, *files_in(reading, experience)])
+
+    from wayshift.cli.printing import print_summary
+    from wayshift.cli.progress import Progress
+    from wayshift.methods.learning import learn
+
+    method = training.chosen()
+    with Progress("Reading") as progress:
+        world = environment.world(name, reading, experience) or experience.world(
+            reading.network(name), reading.encoding
+        )
+        target = node_at(network_of(world), goal, "goal")
+        keywords = training.keywords(network_of(world), progress)
+        progress.stage("Learning")
+        router = train_and_save(lambda: learn(world, target, method, **keywords), output)
+    print_summary(router, as_json)

@@ -1,0 +1,29 @@
+"""`wayshift route`."""
+
+from typing import Annotated
+
+import typer
+
+from wayshift.cli.options import Destination, Json, Model, node_at
+from wayshift.errors import InputError
+
+
+def command(
+    model: Model,
+    origin: Annotated[str, typer.Option("--from", metavar="PLACE", help="Where to start.")],
+    destination: Destination = None,
+    as_json: Json = False,
+) -> None:
+    """Print a route, its cost and how sure that is."""
+    from wayshift.cli.printing import print_route
+    from wayshift.cli.progress import Progress
+    from wayshift.router.store import load
+
+    with Progress("Routing"):
+        router = load(model)
+        network = router.network
+        if network.actions:
+            raise InputError(f"{model} has no map, so no routes. `wayshift export` has its policy.")
+        ends = node_at(network, origin, "origin"), node_at(network, destination, "goal")
+        route = router.route(*ends)
+    print_route(route, network, as_json)

@@ -1,0 +1,57 @@
+"""`wayshift solve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wayshift.cli.changing import Changing
+from wayshift.cli.options import Goal, Json, NetworkName, files_in, given, node_at
+from wayshift.cli.reading import Reading
+from wayshift.cli.saving import check_model_output
+from wayshift.cli.worlds import Environment, Truth, network_of
+
+_Origin = Annotated[
+    str | None, typer.Option("--from", metavar="PLACE", help="Print the route from here.")
+]
+_Output = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the result as a model.")
+]
+
+
+def command(
+    name: NetworkName,
+    *,
+    goal: Goal = None,
+    origin: _Origin = None,
+    output: _Output = None,
+    as_json: Json = False,
+    changing: Changing,
+    truth: Truth,
+    environment: Environment,
+    reading: Reading,
+) -> None:
+    """Find the exact optimum where all costs are known.
+
+    The costs are the nominal ones, or those of --true-costs.
+    """
+    if output:
+        check_model_output(output, [name, *files_in(reading, truth, changing)])
+
+    from wayshift.cli.printing import print_route, print_solution
+    from wayshift.cli.progress import Progress
+    from wayshift.methods.learning import solve
+
+    with Progress("Reading") as progress:
+        world = environment.world(name, reading, truth, changing)
+        network = network_of(world or changing.applied(reading.network(name), reading.encoding))
+        world = world or (truth.world(network, reading.encoding) if given(truth) else None)
+        target, start = node_at(network, goal, "goal"), node_at(network, origin, "origin")
+        progress.stage("Solving")
+        router = solve(world or network, target)
+        if output:
+            router.save(output)
+    if start is None:
+        print_solution(router, as_json)
+    else:
+        print_route(router.route(start), network, as_json, exact=True)

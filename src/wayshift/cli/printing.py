@@ -1,0 +1,126 @@
+"""Routes and summaries as the commands print them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from wayshift.cli.console import note, say, say_json, say_rows
+from wayshift.network.ids import Id, spell
+from wayshift.network.network import Network
+from wayshift.router.effects import effects
+from wayshift.router.route import Route
+from wayshift.router.router import Router
+from wayshift.router.summary import counted
+
+_FEW = 5
+
+
+def print_route(route: Route, network: Network, as_json: bool, exact: bool = False) -> None:
+    """An `exact` route has no interval, and needs no observations."""
+    facts = {"cost": route.cost, "nodes": route.nodes, "edges": route.edges}
+    if as_json:
+        say_json(facts if exact else facts | vars(route))
+        return
+    low, high = route.interval
+    doubt = "" if exact or low == high else f" (90% interval {low:.4g} to {high:.4g})"
+    unseen = route.unobserved
+    few = examples(_edge_names(network, unseen[:_FEW]), len(unseen))
+    never = f"{len(unseen):,} of {counted(len(route.edges), 'edge')}{few}" if unseen else "none"
+    say_rows(
+        {
+            "route": f"{spell(route.nodes[0])} to {spell(route.nodes[-1])}",
+            "cost": amount(route.cost, network) + doubt,
+            "never observed": not exact and never,
+            "streets": ", ".join(_streets(route, network)),
+            "nodes": " ".join(map(spell, route.nodes)),
+            "edges": not network.grid and " ".join(map(spell, route.edges)),
+        }
+    )
+
+
+def print_summary(router: Router, as_json: bool, before: Router | None = None) -> None:
+    """With the first few of the nodes and edges that it counts."""
+    network, summary = router.network, router.summary
+    stranded = np.flatnonzero(~router.task.alive[: len(network.nodes)] & ~network.node_closed)
+    named = {"changed": network.edges.take(router.trace.changed[:_FEW]).tolist()}
+    if before and summary.affected:
+        found = effects(before, router)
+        named["affected"] = network.nodes.take(found.worst_first()[:_FEW]).tolist()
+        stranded = stranded[np.argsort(~found.cut_off[stranded], kind="stable")]
+    named["cut_off"] = network.nodes.take(stranded[:_FEW]).tolist()
+    if as_json:
+        say_json(summary_facts(router) | {"examples": named})
+        return
+    named["changed"] = _edge_names(network, named["changed"])
+    counts = {key: getattr(summary, key) for key in named}
+    say_rows(summary.rows(**{key: examples(ids, counts[key]) for key, ids in named.items()}))
+    note("\n".join(summary.notes))
+
+
+def print_solution(router: Router, as_json: bool) -> None:
+    """What the optimal policy costs, over all origins."""
+    network, costs = router.network, router.costs()
+    if network.actions:
+        _print_states(router, as_json)
+        return
+    stranded = np.flatnonzero(np.isinf(costs) & ~network.node_closed)
+    costs = costs[router.task.origins]
+    mean, most = (costs.mean(), costs.max()) if len(costs) else (0.0, 0.0)
+    if as_json:
+        facts = {"goal": router.goal, "origins": len(costs), "cut_off": len(stranded)}
+        say_json(facts | {"mean_cost": mean, "highest_cost": most})
+        return
+    few = examples(network.nodes.take(stranded[:_FEW]).tolist(), len(stranded))
+    say_rows(
+        {
+            "goal": spell(router.goal),
+            "origins": f"{len(costs):,}",
+            "mean cost": amount(mean, network),
+            "highest cost": amount(most, network),
+            "cut off": counted(len(stranded), "node") + few,
+        }
+    )
+
+
+def summary_facts(router: Router) -> dict[str, Any]:
+    return {"goal": router.goal} | asdict(router.summary)
+
+
+def amount(cost: float, network: Network, digits: int = 10) -> str:
+    return f"{cost:.{digits}g} {network.about.unit}".strip()
+
+
+def examples(ids: Sequence[Id], total: int | None = None) -> str:
+    """The first few of `total` ids, in brackets."""
+    more = " ..." * ((total or len(ids)) > min(len(ids), _FEW))
+    return f" ({' '.join(map(spell, ids[:_FEW]))}{more})" if ids else ""
+
+
+def _print_states(router: Router, as_json: bool) -> None:
+    policy = router.policy()
+    values = router.solution.value[router.network.nodes.locate(policy)].tolist()
+    if as_json:
+        say_json({"states": list(policy), "actions": list(policy.values()), "values": values})
+        return
+    rows = zip(policy.items(), values, strict=True)
+    say("state\taction\tvalue")
+    say("\n".join(f"{spell(state)}\t{action}\t{value:.6g}" for (state, action), value in rows))
+
+
+def _edge_names(network: Network, edges: list[Id]) -> list[Id]:
+    """An edge that only has a number of our making is known to its user as FROM:TO."""
+    if network.named_edges:
+        return edges
+    at, nodes = network.edges.locate(edges), network.nodes
+    ends = zip(nodes.take(network.tail[at]), nodes.take(network.head[at]), strict=True)
+    return [f"{spell(tail)}:{spell(head)}" for tail, head in ends]
+
+
+def _streets(route: Route, network: Network) -> list[str]:
+    if (names := network.details.get("name")) is None:
+        return []
+    passed = (name for edge in network.edges.locate(route.edges) for name in names[edge].tolist())
+    return [str(name) for name, _ in groupby(filter(None, passed))]

@@ -1,0 +1,151 @@
+"""The options that say where experience comes from."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from wayshift.cli.console import note
+from wayshift.cli.options import assignments, columns_of, given, option, refuse
+from wayshift.errors import InputError
+
+if TYPE_CHECKING:
+    from wayshift.network.network import Network
+    from wayshift.router.router import Router
+    from wayshift.worlds.base import World
+
+_simulator = partial(option, "A simulator")
+_log = partial(option, "A trip log")
+_gym = partial(option, "A Gymnasium environment")
+_Text = str | None
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What a simulator hides, and `solve` may see."""
+
+    true_costs: Annotated[
+        Path | None, _simulator("FILE", "A table of edge and mean cost. Others cost the nominal.")
+    ] = None
+    true_id_column: Annotated[_Text, _simulator("COLUMN", "Its column of edge ids.")] = None
+    true_from_column: Annotated[_Text, _simulator("COLUMN", "Its column of first nodes.")] = None
+    true_to_column: Annotated[_Text, _simulator("COLUMN", "Its column of second nodes.")] = None
+    true_cost_column: Annotated[_Text, _simulator("COLUMN", "Its column of costs.")] = None
+    slip: Annotated[float | None, _simulator("X", "The chance that a move goes sideways.")] = None
+
+    def world(
+        self, network: "Network", encoding: _Text, noise: float = 0.0, heavy_tails: bool = False
+    ) -> "World":
+        from wayshift.worlds.simulator import Simulator
+
+        costs = None
+        if self.true_costs:
+            from wayshift.formats.costs import read_costs
+
+            with columns_of(self, "true") as columns:
+                costs = read_costs(self.true_costs, network, encoding=encoding, **columns)
+        else:
+            refuse(replace(self, slip=None), "only with --true-costs")
+        return Simulator(network, costs, noise, self.slip or 0.0, heavy_tails=heavy_tails)
+
+
+@dataclass(frozen=True)
+class Simulation:
+    truth: Truth
+    noise: Annotated[
+        float | None, _simulator("X", "A sample's standard deviation divided by its mean.")
+    ] = None
+    heavy_tails: Annotated[
+        bool | None, _simulator(None, "Pareto noise in place of lognormal.", "--heavy-tails")
+    ] = None
+
+    def world(self, network: "Network", encoding: _Text, before: "Router | None") -> "World":
+        """A model keeps no trace of the simulator that it learnt from, so `adapt` is told anew."""
+        if self.heavy_tails and not self.noise:
+            raise InputError("--heavy-tails needs --noise.")
+        if before and before.task.slippery and self.truth.slip is None:
+            raise InputError(
+                f"The model has seen moves slip, about {before.belief.slip:.2f} of them. "
+                "Give the simulator's --slip, which may be 0."
+            )
+        if before and not self.truth.true_costs:
+            note("With no --true-costs, the simulator's true costs are the nominal ones.")
+        return self.truth.world(network, encoding, self.noise or 0.0, bool(self.heavy_tails))
+
+
+@dataclass(frozen=True)
+class Trips:
+    trips: Annotated[Path | None, _log("FILE", "Recorded trips, as CSV or Parquet.")] = None
+    trips_edge_column: Annotated[_Text, _log("COLUMN", "Its column of edge ids.")] = None
+    trips_from_column: Annotated[_Text, _log("COLUMN", "Its column of first nodes.")] = None
+    trips_to_column: Annotated[_Text, _log("COLUMN", "Its column of second nodes.")] = None
+    trips_path_column: Annotated[_Text, _log("COLUMN", "Its column of whole paths.")] = None
+    trips_cost_column: Annotated[_Text, _log("COLUMN", "Its column of durations.")] = None
+    trips_time_column: Annotated[_Text, _log("COLUMN", "Its column of timestamps.")] = None
+    path_of: Annotated[_Text, _log("nodes|edges", "What a path lists.")] = None
+    unit: Annotated[_Text, _log("ms|s|min|h", "The unit of its durations.")] = None
+    time_format: Annotated[
+        _Text, _log("FORMAT", "dmy, mdy, seconds, hours, excel, or a strftime pattern.")
+    ] = None
+    timezone: Annotated[_Text, _log("ZONE", "The local zone, such as Europe/Paris.")] = None
+    period_minutes: Annotated[
+        int | None, _log("N", "The length of a period of the day. Default 60; 1440 for one.")
+    ] = None
+
+    def world(self, network: "Network", encoding: _Text) -> "World":
+        from wayshift.worlds.trip_log import TripLog
+
+        assert self.trips
+        options = {key: value for key, value in given(self).items() if not key.startswith("trips")}
+        with columns_of(self, "trips") as columns:
+            return TripLog(network, self.trips, encoding=encoding, **columns, **options)
+
+
+@dataclass(frozen=True)
+class Experience:
+    """The sources of experience on a network, of which one at most may be given."""
+
+    simulation: Simulation
+    log: Trips
+
+    def world(
+        self, network: "Network", encoding: _Text, before: "Router | None" = None
+    ) -> "World | Network":
+        """The network itself, if no source is given."""
+        if self.log.trips:
+            refuse(self.simulation, "to a simulator, not with --trips")
+            return self.log.world(network, encoding)
+        refuse(self.log, "only with --trips")
+        if given(self.simulation):
+            return self.simulation.world(network, encoding, before)
+        return network
+
+
+@dataclass(frozen=True)
+class Environment:
+    env_arg: Annotated[
+        list[str] | None, _gym("NAME=VALUE", "A keyword for gymnasium.make. May be repeated.")
+    ] = None
+    discount: Annotated[float | None, _gym("X", "The discount of rewards. Default 0.99.")] = None
+    compiled: Annotated[
+        bool | None,
+        _gym(None, "Sample its table P in compiled code, not its step().", "--compiled"),
+    ] = None
+
+    def world(self, name: _Text, *others: object) -> "World | None":
+        """The environment that `name` stands for, if any. `others` are options for networks."""
+        if not name or not name.startswith("gym:"):
+            refuse(self, "only to an environment, given as gym:NAME")
+            return None
+        from wayshift.worlds.gym import gym_world
+
+        for group in others:
+            refuse(group, f"to a network, not to {name}")
+        settings = given(replace(self, env_arg=None))
+        return gym_world(name, **assignments("--env-arg", self.env_arg) | settings)
+
+
+def network_of(world: "World | Network") -> "Network":
+    from wayshift.worlds.base import World
+
+    return world.network if isinstance(world, World) else world
