@@ -19,6 +19,7 @@ from wayshift.network.places import Place, find_place
 from wayshift.network.select import find_change
 from wayshift.network.town import town
 from wayshift.reporting.change_page import report
+from wayshift.reporting.exports import export_affected, export_costs, export_policy, export_routes
 from wayshift.router.effects import effects
 from wayshift.router.route import Route
 from wayshift.router.router import Router
@@ -63,6 +64,10 @@ __all__ = [
     "WorldError",
     "adapt",
     "effects",
+    "export_affected",
+    "export_costs",
+    "export_policy",
+    "export_routes",
     "find_change",
     "find_place",
     "frontier",
