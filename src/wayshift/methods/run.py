@@ -18,7 +18,7 @@ from wayshift.kernels.tally import OUTCOME, SUMS, OutcomeTally, Tally
 from wayshift.methods.source import Source
 from wayshift.network.model import Solution
 from wayshift.network.task import Task
-from wayshift.router.belief import Belief
+from wayshift.router.belief import Belief, Reviser, Revision
 from wayshift.router.statistics import Statistics, slips_seen
 from wayshift.worlds.base import Sampler
 
@@ -77,6 +77,7 @@ class Run:
         self.sampler: Sampler | None = None  # None if there is nothing to sample
         self.rng = stream(seed)  # for kernels
         self.random = np.random.default_rng(seed)
+        self.reviser: Reviser | None = None  # a method may set one that knows the traffic
         self.halted: str | None = None
         self.estimated_gap: float | None = None
         self.findings: dict[str, Any] = {}  # what the method shows to watchers, by name
@@ -139,12 +140,17 @@ class Run:
         """What this run has seen of each edge."""
         return Statistics.from_tally(self.task, self.tally)
 
+    def revision(self) -> Revision:
+        """All that this run's samples say about the edges so far."""
+        self.reviser = self.reviser or Reviser(self.belief, self.task.network)
+        return self.reviser.revise(self.statistics(), slips_seen(self.task, self.tally))
+
     def revised(self) -> tuple[Belief, Ints]:
         """The belief given this run's samples, and the edges they show to have changed."""
         if self.task.rewards or not self.steps:
             return self.belief, np.zeros(0, np.int64)
-        slips = slips_seen(self.task, self.tally)
-        return self.belief.revised(self.task.network, self.statistics(), slips)
+        revision = self.revision()
+        return revision.belief, revision.changed()
 
     def report(self, gap: float) -> None:
         """State the method's own estimate of the gap: inf while it knows an origin to fail."""
@@ -156,6 +162,7 @@ class Run:
         """Take one step on each pair, as far as the budget goes. Returns whether any is left."""
         assert self.sampler
         pairs = np.array(pairs[: self.setting.steps - self.steps], np.uint32)
+        self.sampler.policy = self.table.best
         self.sampler.expect(pairs)
         starts = ListedProbes(self.task.layout.source[pairs], pairs, np.zeros(1, np.int64))
         return self.play(starts, NOTHING, learner)
@@ -177,6 +184,7 @@ class Run:
         default at the world's limit, or else at the number of states and at least 100.
         """
         assert self.sampler
+        self.sampler.policy = self.table.best
         last_step = min(self.steps + steps, self.setting.steps)
         last_episode = min(self.episodes + episodes, self.setting.episodes)
         length = length or self.setting.episode_length or max(100, len(self.task.states))

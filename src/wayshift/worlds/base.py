@@ -23,6 +23,9 @@ class Sampler:
 
     part: Any  # what the episode loop calls `reset` and `step` on
     error: BaseException | None = None  # why the world reported a failure
+    batch: int = 1  # probes worth asking for at once: fewer would take about as long
+    policy: Ints | None = None  # the run's present policy, for a world that must drive on
+    notes: tuple[str, ...] = ()  # for the summary
 
     def expect(self, pairs: Ints) -> None:
         """Hear which pairs will be probed next, in order. A slow world may run them together."""
