@@ -7,6 +7,8 @@ from wayshift.formats.read import read_network
 from wayshift.methods.base import Method
 from wayshift.methods.learning import adapt, learn, solve
 from wayshift.methods.measures import frontier, gap, hop_weights, hops, test_error
+from wayshift.methods.planning import DynaQ, DynaQPlus, PrioritizedSweeping, Replan
+from wayshift.methods.repair import Repair
 from wayshift.methods.restarts import Copy, Error, Init, WCopy, WCopyTwoWay
 from wayshift.methods.reuse import PiReuse, Prq, ValueReuse
 from wayshift.methods.reuse_baselines import Boltzmann, EpsilonGreedy, Greedy, Random
@@ -35,6 +37,8 @@ __all__ = [
     "Boltzmann",
     "Change",
     "Copy",
+    "DynaQ",
+    "DynaQPlus",
     "EpsilonGreedy",
     "Error",
     "Greedy",
@@ -49,9 +53,12 @@ __all__ = [
     "PiReuse",
     "Place",
     "PolicyLibrary",
+    "PrioritizedSweeping",
     "ProbeWorld",
     "Prq",
     "Random",
+    "Repair",
+    "Replan",
     "Route",
     "Router",
     "Simulator",

@@ -5,11 +5,18 @@ from typing import Any
 
 from wayshift.errors import InputError, did_you_mean
 from wayshift.methods.base import Method
+from wayshift.methods.planning import DynaQ, DynaQPlus, PrioritizedSweeping, Replan
+from wayshift.methods.repair import Repair
 from wayshift.methods.restarts import Copy, Error, Init, WCopy, WCopyTwoWay
 from wayshift.methods.reuse import PiReuse, Prq, ValueReuse
 from wayshift.methods.reuse_baselines import Boltzmann, EpsilonGreedy, Greedy, Random
 
 _METHODS: list[type[Method]] = [
+    DynaQ,
+    DynaQPlus,
+    PrioritizedSweeping,
+    Replan,
+    Repair,
     Random,
     Greedy,
     EpsilonGreedy,
@@ -24,7 +31,7 @@ _METHODS: list[type[Method]] = [
     WCopyTwoWay,
 ]
 METHODS = {method.name: method for method in _METHODS}
-DEFAULT = "w-copy-two-way"
+DEFAULT = "repair"
 
 
 def make_method(method: str | Method | None, **settings: Any) -> Method:

@@ -1,0 +1,119 @@
+"""How much rides on each edge: its traffic, and the decisions that its cost could turn."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from wayshift.kernels.arrays import NO_PAIR, Floats, Ints
+from wayshift.kernels.jit import inline, kernel
+from wayshift.kernels.paths import Tree
+from wayshift.kernels.random import from_quantiles, uniform
+
+LONGEST = 400  # edges in a decision; the rest of a longer one is left out
+
+
+class Stakes(NamedTuple):
+    """By edge, summed over trees. All are in trips, or in trips times cost."""
+
+    traffic: Floats
+    turning: Floats  # the regret that one unit less of its variance would save, doubled
+    slower: Floats  # the regret of not knowing that it had become slower
+    faster: Floats  # or faster
+
+
+@kernel
+def draw_costs(
+    weight: Floats, x: Floats, variance: Floats, normal: Floats, rng: Ints, costs: Floats
+) -> None:
+    """One set of mean edge costs from a posterior. `normal` holds standard normal quantiles."""
+    for edge in range(len(costs)):
+        chance = uniform(rng)
+        kind = (chance >= weight[0, edge]) + (chance >= 1.0 - weight[2, edge])
+        deviation = math.sqrt(variance[kind, edge]) * from_quantiles(rng, normal)
+        costs[edge] = math.exp(x[kind, edge] + deviation)
+
+
+@kernel
+def load_tree(tree: Tree, settled: int, trips: Floats, through: Floats, traffic: Floats) -> None:
+    """Send the trips of each state down the tree, adding to each edge's `traffic`."""
+    for state in range(len(trips)):
+        through[state] = trips[state]
+    for at in range(settled - 1, -1, -1):
+        state = tree.order[at]
+        if tree.best[state] != NO_PAIR:
+            through[tree.layout.target[tree.best[state]]] += through[state]
+            traffic[tree.layout.edge[tree.best[state]]] += through[state]
+
+
+@kernel
+def weigh_decisions(
+    tree: Tree,
+    settled: int,
+    through: Floats,
+    variance: Floats,
+    rise: Floats,
+    fall: Floats,
+    rank: Ints,
+    cycle: Ints,
+    stakes: Stakes,
+) -> None:
+    """Add to `turning`, and raise `slower` and `faster`, for every pair off the tree.
+
+    Such a pair is a decision between two ways from its state to where they meet again. With margin
+    m between them and variance v on their edges, a unit of variance on any of those edges costs
+    trips * pdf(m / sqrt(v)) / sqrt(v) / 2 in regret. An edge that rose or fell by more than m
+    would turn the decision alone.
+    """
+    layout = tree.layout
+    for at in range(settled):
+        rank[tree.order[at]] = at
+    for at in range(settled):
+        state = tree.order[at]
+        trips = through[state]
+        if tree.best[state] == NO_PAIR or trips == 0.0:
+            continue
+        for pair in range(layout.first[state], layout.first[state + 1]):
+            ours, theirs = state, layout.target[pair]
+            margin = tree.value[state] - tree.value[theirs] + tree.cost[pair]
+            if pair == tree.best[state] or not margin < np.inf:
+                continue
+            # The tree's way fills `cycle` from the front, and the other way from the back.
+            kept, other = 0, LONGEST - 1
+            cycle[other] = layout.edge[pair]
+            total = variance[cycle[other]]
+            while ours != theirs and kept < other:
+                if rank[ours] > rank[theirs]:
+                    if tree.best[ours] == NO_PAIR:
+                        break
+                    edge, ours = layout.edge[tree.best[ours]], layout.target[tree.best[ours]]
+                    cycle[kept] = edge
+                    kept += 1
+                else:
+                    if tree.best[theirs] == NO_PAIR:
+                        break
+                    edge, theirs = layout.edge[tree.best[theirs]], layout.target[tree.best[theirs]]
+                    other -= 1
+                    cycle[other] = edge
+                total += variance[edge]
+            if kept == 0:  # it only comes back here
+                continue
+            total += 1e-300
+            density = trips * math.exp(-0.5 * margin * margin / total) / math.sqrt(math.tau * total)
+            for edge in cycle[:kept]:
+                stakes.turning[edge] += density
+                stakes.slower[edge] = max(stakes.slower[edge], trips * _excess(rise[edge], margin))
+            for edge in cycle[other:LONGEST]:
+                stakes.turning[edge] += density
+                stakes.faster[edge] = max(stakes.faster[edge], trips * _excess(fall[edge], margin))
+
+
+@inline
+def _excess(change: float, margin: float) -> float:
+    """Roughly the mean of max(0, c - margin) for changes c of about this size."""
+    return (
+        change
+        * change
+        * change
+        / ((change + margin) * (change + margin) + margin * margin + 1e-300)
+    )

@@ -1,0 +1,142 @@
+"""`repair`: keep a belief about every edge, plan on it, and sample only where it matters."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from wayshift.kernels.arrays import Floats, Ints
+from wayshift.kernels.paths import walk
+from wayshift.kernels.planning import Follow
+from wayshift.kernels.rules import ListedProbes
+from wayshift.methods.base import Method
+from wayshift.methods.run import NOTHING, Run
+from wayshift.methods.scout import Scout
+from wayshift.network.checks import check_range
+from wayshift.network.model import Solution, cost_model
+from wayshift.router.belief import Belief, Reviser, Revision
+
+GROWTH = 0.08  # each round adds this share to the samples so far
+_CHECK_DRAWS = 20  # worlds drawn before it trusts its estimate enough to stop
+_PATIENCE = 50  # rounds without a better estimate, after which more samples will not help
+_SLIP_TRIES = 300  # moves enough to know the slip within about 0.025
+HORIZON = 100.0
+HGROW = 2.0
+FLOOR = 0.3
+TEMPER = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repair(Method):
+    """The default method. It stops once its estimate of the gap is safely under `tolerance`."""
+
+    name: ClassVar[str] = "repair"
+    rehearses: ClassVar[bool] = False
+    tolerance: float = 0.01
+
+    def __post_init__(self) -> None:
+        check_range("tolerance", self.tolerance, 0, 10)
+
+    def train(self, run: Run) -> str | None:
+        if run.sampler is None:
+            return None
+        return _Rounds(run, self.tolerance).until_done()
+
+    def conclude(self, run: Run, belief: Belief) -> tuple[Solution, Floats | None]:
+        return _plan(run, belief), None
+
+
+def _plan(run: Run, belief: Belief) -> Solution:
+    return cost_model(run.task, belief.mean, belief.slip * run.task.slippery).solution
+
+
+class _Rounds:
+    """Revise the belief, plan on it, weigh what is at stake, take a batch of samples; repeat."""
+
+    def __init__(self, run: Run, tolerance: float) -> None:
+        self.run, self.tolerance, task = run, tolerance, run.task
+        origins = run.setting.origins
+        origins = task.origins if run.setting.chosen or origins is None else origins
+        self.scout = Scout(task, origins, run.rng)
+        run.reviser = Reviser(run.belief, task.network, self.scout.exposure(run.belief.mean))
+        usable = np.flatnonzero(task.usable & task.moving)[::-1]
+        self.pair_of = np.full(len(task.network.edges), -1, np.int32)
+        self.pair_of[task.layout.edge[usable]] = usable
+        # A round costs time in proportion to the network, so a larger one takes larger batches.
+        self.least = max(4, len(usable) // 500, run.sampler.batch if run.sampler else 1)
+        self.lowest, self.idle = np.inf, 0
+
+    def until_done(self) -> str | None:
+        run, scout = self.run, self.scout
+        while True:
+            revision = run.revision()
+            plan = scout.solve(revision.belief.mean)
+            run.use_plan(_plan(run, revision.belief) if run.task.slippery else plan)
+            why = self._verdict(revision, scout.survey(revision))
+            if why or run.spent:
+                return why
+            size = max(self.least, int(GROWTH * run.steps))
+            if run.setting.chosen:
+                run.probe(self._probes(revision, size))
+            else:
+                self._drive(revision, size)
+
+    def _verdict(self, revision: Revision, gaps: list[float]) -> str | None:
+        """Report the estimated gap, and say why to stop if it is time."""
+        run = self.run
+        ready = run.steps > 0 and self._knows_the_noise(revision)
+        if run.spent or (ready and np.mean(gaps) < self.tolerance):
+            gaps += [self.scout.draw_gap(revision) for _ in range(_CHECK_DRAWS)]
+        gap = float(np.mean(gaps))
+        run.report(gap)
+        if ready and gap + np.std(gaps) < self.tolerance:
+            return f"the estimated gap is under the tolerance of {100 * self.tolerance:g}%"
+        self.idle = 0 if gap < 0.9 * self.lowest - 1e-12 else self.idle + 1
+        self.lowest = gap if self.idle == 0 else self.lowest
+        if self.idle > _PATIENCE and run.open_ended:
+            return "more samples no longer lower the estimated gap"
+        return None
+
+    def _knows_the_noise(self, revision: Revision) -> bool:
+        if self.run.task.slippery and revision.belief.slips[1] < _SLIP_TRIES:
+            return self.run.steps > 2 * _SLIP_TRIES
+        return self.run.steps >= 16
+
+    def _probes(self, revision: Revision, size: int) -> Ints:
+        edges = self.scout.best_samples(size)
+        edges = edges[self.pair_of[edges] >= 0]
+        if len(edges) < size:  # nothing else is at stake: look anywhere
+            anywhere = self.run.random.choice(np.flatnonzero(self.pair_of >= 0), size - len(edges))
+            edges = np.append(edges, anywhere)
+        repeats = self.run.steps - len(revision.posterior.seen)
+        wanted = 4 + self.run.steps // 50 - repeats  # only repeats tell noise from change
+        return self.pair_of[np.append(edges, edges[: max(wanted, 0)])]
+
+    def _drive(self, revision: Revision, size: int) -> None:
+        run, mean = self.run, revision.belief.mean
+        horizon = HORIZON + HGROW * run.episodes
+        costs = mean * np.exp(
+            TEMPER
+            * np.sqrt(np.log1p(revision.belief.variance / (mean**2 + 1e-300)))
+            * run.random.standard_normal(len(mean))
+        )
+        bonus = horizon * self.scout.worth()
+        costs = costs * (FLOOR + (1 - FLOOR) * np.exp(-bonus / (mean + 1e-300) / (1 - FLOOR)))
+        best = self.scout.solve(costs).best
+        if run.task.slippery:
+            best = cost_model(run.task, costs, revision.belief.slip or 0.01).solution.best
+        trips = max(1, size * run.episodes // max(run.steps, 1))
+        run.play(self._announced_starts(best, trips), Follow(best), NOTHING, episodes=trips)
+
+    def _announced_starts(self, best: Ints, trips: int) -> Any:
+        """Starts for the next trips. A world that can drive many at once is told their moves."""
+        run, origins = self.run, self.run.setting.origins
+        if not run.sampler or run.sampler.batch == 1 or origins is None or run.task.random_moves:
+            return run.starts()
+        states = run.random.choice(origins, min(trips, run.setting.episodes - run.episodes))
+        moves, pairs = np.empty(len(best), np.uint32), []
+        for state in states.tolist():
+            pairs += moves[: walk(run.task.layout.target, best, state, moves)].tolist()
+        run.sampler.policy = run.table.best
+        run.sampler.expect(np.array(pairs[: run.setting.steps - run.steps], np.uint32))
+        return ListedProbes(states, np.full(len(states), -1), np.zeros(1, np.int64))
