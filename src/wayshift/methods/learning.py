@@ -6,10 +6,11 @@ from dataclasses import replace
 from wayshift.errors import InputError
 from wayshift.methods.base import Method
 from wayshift.methods.measures import known_truth
+from wayshift.methods.request import Request
 from wayshift.methods.run import Watcher
 from wayshift.methods.source import Source
 from wayshift.methods.table import make_method
-from wayshift.methods.training import Request, count_cut_off, train
+from wayshift.methods.training import count_cut_off, train
 from wayshift.network.ids import Id
 from wayshift.network.matching import match, merge
 from wayshift.network.model import RandomModel, Solution

@@ -1,49 +1,26 @@
 """Setting up a run, handing it to a method, and making a router of what comes back."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import fields
 
 import numpy as np
 
 from wayshift.errors import InputError, Interrupted, WorldError
 from wayshift.kernels.arrays import Floats, Ints
 from wayshift.kernels.tally import OutcomeTally
-from wayshift.methods.base import Method
-from wayshift.methods.run import UNLIMITED, Run, Setting, Watcher
+from wayshift.methods.recorded import Knowledge
+from wayshift.methods.request import Request, run_setting
+from wayshift.methods.run import Run, Watcher
 from wayshift.methods.source import Source
-from wayshift.network.checks import check_range
 from wayshift.network.ids import Id
 from wayshift.network.model import Model, SureModel
-from wayshift.network.network import Network, positions
+from wayshift.network.network import Network
 from wayshift.network.task import Task, goal_node
-from wayshift.router.belief import Belief
 from wayshift.router.router import Router
 from wayshift.router.statistics import Statistics, carried_outcomes, merged_outcomes, no_outcomes
 from wayshift.router.summary import Summary, Trace
 from wayshift.worlds.base import Record, World
 from wayshift.worlds.simulator import Simulator
-
-
-@dataclass(frozen=True)
-class Request:
-    """The options that `learn` and `adapt` share."""
-
-    method: Method
-    steps: int | None
-    episodes: int | None
-    seed: int
-    starts: str | None
-    origins: Iterable[Id] | None
-    watchers: Sequence[Watcher]
-
-    def __post_init__(self) -> None:
-        for name in ("steps", "episodes", "seed"):
-            if (value := getattr(self, name)) is not None or name == "seed":
-                check_range(name, value, 0, 2**64 if name == "seed" else UNLIMITED, whole=True)
-        if self.starts not in (None, "chosen", "demand"):
-            raise InputError(f'starts must be "chosen" or "demand", not {self.starts!r}.')
-        if self.starts == "chosen" and self.origins is not None:
-            raise InputError('origins apply only to starts="demand".')
 
 
 class _Curve(Watcher):
@@ -84,12 +61,7 @@ class _Training:
     ) -> None:
         self.request, self.first = request, sources[0] if sources else None
         self.record: Record | None = None
-        self.changed: Ints = np.zeros(0, np.int64)
-        belief = (
-            self.first.router.belief.carried(self.first.match)
-            if self.first
-            else Belief.prior(network)
-        )
+        self.known = Knowledge.of(network, self.first)
         slippery = bool(self.first and self.first.router.task.slippery)
         if isinstance(world, Network):
             if network.actions:
@@ -97,19 +69,18 @@ class _Training:
             task = Task(network, goal_node(network, goal), random_moves=slippery)
         else:
             task = world.task(network, goal)
-            if record := world.record(network, request.steps):
+            if record := world.record(network, request.steps, self.known.belief.mean):
                 self.record, task = record, Task(network, task.goal, random_moves=slippery)
-                belief, self.changed = belief.revised(
-                    network, Statistics.from_sums(*record.evidence)
-                )
+                self.known = self.known.after(record, network)
         self.world = world if isinstance(world, World) and not self.record else None
         self.truth = world.truth(task) if isinstance(world, World) else None
         if isinstance(world, Network) and not sources:
             self.truth = Simulator(network).truth(task)
         self.curve = _Curve(self.truth if self.world else None)
         self.world_seed, seed = np.random.SeedSequence(int(request.seed)).spawn(2)
-        setting = _setting(world, task, request, bounded=not self.record)
-        self.run = Run(task, belief, sources, setting, seed, [self.curve, *request.watchers])
+        setting = run_setting(world, task, request, bounded=not self.record)
+        watchers = [self.curve, *request.watchers]
+        self.run = Run(task, self.known.belief, sources, setting, seed, watchers)
 
     def router(self) -> Router:
         try:
@@ -138,7 +109,7 @@ class _Training:
 
     def _conclude(self, stopped: str) -> Router:
         run, task, first = self.run, self.run.task, self.first
-        belief, changed = run.revised() if self.world else (run.belief, self.changed)
+        belief, changed = run.revised() if self.world else (run.belief, self.known.changed)
         solution, q = self.request.method.conclude(run, belief)
         fresh, outcomes = Statistics.empty(len(task.network.edges)), no_outcomes()
         if self.record:
@@ -167,6 +138,7 @@ class _Training:
             belief,
             summary,
             q=q,
+            periods=None if task.rewards else self.known.periods,
             statistics=statistics,
             outcomes=merged_outcomes(outcomes),
             trace=Trace(sampled, fresh.count[sampled], changed, curve),
@@ -175,7 +147,7 @@ class _Training:
     def _summary(self, stopped: str, best: Ints, changed: int) -> Summary:
         run, method = self.run, self.request.method
         gap = self.truth.gap(best) if self.truth else None
-        notes = self.record.notes if self.record else ()
+        notes = self.known.notes
         if not self.world and not self.record:
             basis = "the router's own estimates" if self.first else "the nominal costs"
             verb = "rehearsed" if method.rehearses else "planned"
@@ -204,34 +176,3 @@ def count_cut_off(task: Task, value: Floats) -> int:
     """The open nodes that have no way to the goal."""
     closed = task.network.node_closed
     return int(np.count_nonzero((value[: len(closed)] == -np.inf) & ~closed))
-
-
-def _setting(world: World | Network, task: Task, request: Request, bounded: bool) -> Setting:
-    """`bounded` is False if `steps` limits the rows of a record rather than the run."""
-    source = world if isinstance(world, World) else Simulator(world)
-    demand = request.starts == "demand" or request.origins is not None
-    chosen = source.chosen_starts and not demand
-    if not chosen and (request.method.chooses_starts or request.starts == "chosen"):
-        who = request.method.name if request.method.chooses_starts else 'starts="chosen"'
-        why = "demand trips do" if source.chosen_starts else f"this {type(world).__name__} does"
-        raise InputError(
-            f"{who} needs to choose where episodes start, which {why} not allow. "
-            "Use a method that does not, such as repair or copy."
-        )
-    origins: Ints | None = task.states if chosen else task.origins
-    if request.origins is not None:
-        if source.own_starts and not source.chosen_starts:
-            raise InputError(f"This {type(world).__name__} picks its own origins.")
-        given = positions(task.network.nodes, request.origins, "node")
-        origins = given[np.isin(given, task.origins)].astype(np.uint32)
-        if not len(origins):
-            raise InputError("None of the origins can reach the goal.")
-    elif source.own_starts and not (chosen and request.starts):
-        origins = None
-    return Setting(
-        steps=int(request.steps) if bounded and request.steps is not None else UNLIMITED,
-        episodes=UNLIMITED if request.episodes is None else int(request.episodes),
-        chosen=chosen,
-        origins=origins,
-        episode_length=source.episode_length,
-    )

@@ -19,10 +19,20 @@ class Route:
     cost: float  # expected, by the router's estimates
     interval: tuple[float, float]  # holds the true mean cost with 90% belief
     unobserved: list[Id]  # its edges of which no sample was ever seen
+    depart: str | None = None  # as "08:15:00", if the route was asked for at a time of day
+    arrive: str | None = None
 
     def __repr__(self) -> str:
         ends = f"{spell(self.nodes[0])} to {spell(self.nodes[-1])}"
-        return f"<Route {ends}: {len(self.edges)} edges, cost {self.cost:.6g}>"
+        when = f", {self.depart} to {self.arrive}" if self.depart else ""
+        return f"<Route {ends}: {len(self.edges)} edges, cost {self.cost:.6g}{when}>"
+
+
+def no_route(network: Network, origin: int, goal: int) -> NoRoute:
+    closed = [at for at in (origin, goal) if network.node_closed[at]]
+    why = f"{spell(network.nodes[closed[0]])} is closed" if closed else "it is cut off"
+    ends = f"{spell(network.nodes[origin])} to {spell(network.nodes[goal])}"
+    return NoRoute(f"No route from {ends}: {why}.")
 
 
 def follow(network: Network, best: Ints, origin: int, goal: int) -> Ints:

@@ -17,8 +17,10 @@ from wayshift.network.model import Model, Solution, cost_model
 from wayshift.network.network import Network
 from wayshift.network.task import Task
 from wayshift.router.belief import Belief
+from wayshift.router.departure import When, clock, quickest, seconds_of
 from wayshift.router.overlay import Overlay
-from wayshift.router.route import Route, follow, straightened
+from wayshift.router.periods import Periods
+from wayshift.router.route import Route, follow, no_route, straightened
 from wayshift.router.statistics import Statistics, carried_outcomes, no_outcomes
 from wayshift.router.summary import Summary, Trace
 
@@ -38,6 +40,7 @@ class Router:
         summary: Summary,
         *,
         q: Floats | None = None,
+        periods: Periods | None = None,
         statistics: Statistics | None = None,
         outcomes: NDArray[Any] | None = None,
         trace: Trace | None = None,
@@ -45,6 +48,7 @@ class Router:
         self._task, self._solution = task, solution
         self.belief, self.summary, self.trace = belief, summary, trace or Trace()
         self.q = q  # by pair, if the method learnt action values rather than planned
+        self.periods = periods  # costs by time of day, if a log had times
         self.statistics = statistics or Statistics.empty(len(task.network.edges))
         self.outcomes = no_outcomes() if outcomes is None else outcomes  # OUTCOME rows
         self._overlay: Overlay | None = None
@@ -94,25 +98,29 @@ class Router:
         """By pair: Q, as learnt, or as it follows from the values."""
         return self.model().action_values(self.solution.value) if self.q is None else self.q
 
-    def route(self, origin: Id, destination: Id | None = None) -> Route:
-        """The way to the goal by the policy, or to any `destination` by the cost estimates."""
+    def route(self, origin: Id, destination: Id | None = None, depart: When | None = None) -> Route:
+        """The way to the goal by the policy, or to any `destination` by the cost estimates.
+
+        With `depart`, such as "08:15", it is the way that arrives first, by the costs of the
+        periods that the trip passes through.
+        """
         network = self._mapped_network()
-        start = network.node(origin)
-        goal = self._destination(destination)
+        start, goal = network.node(origin), self._destination(destination)
+        if depart is not None:
+            return self._timed_route(start, goal, depart)
         value, best = self._plan(goal)
         if value[start] == -np.inf:
-            closed = [at for at in (start, goal) if self.network.node_closed[at]]
-            why = f"{spell(network.nodes[closed[0]])} is closed" if closed else "it is cut off"
-            raise NoRoute(f"No route from {spell(origin)} to {spell(network.nodes[goal])}: {why}.")
+            raise no_route(self.network, start, goal)
         edges = follow(network, best, start, goal)
-        cost = -value[start] if self._task.slippery else self.belief.mean[edges].sum()
-        return Route(
-            nodes=network.nodes.take(np.append(start, network.head[edges])).tolist(),
-            edges=network.edges.take(edges).tolist(),
-            cost=abs(float(cost)),
-            interval=self.belief.interval(edges, abs(float(cost))),
-            unobserved=network.edges.take(edges[self.statistics.count[edges] == 0]).tolist(),
-        )
+        cost = abs(float(value[start] if self._task.slippery else self.belief.mean[edges].sum()))
+        return self._route(start, edges, cost, self.belief.interval(edges, cost))
+
+    def edge_costs(self, depart: When | None = None) -> Floats:
+        """By edge: its expected cost over the day, or in the period of `depart`."""
+        if depart is None:
+            return self.belief.mean.copy()
+        periods, seconds = self._clock(depart)
+        return self.belief.mean * periods.factor[periods.row, periods.at(seconds)]
 
     def first_edges(self) -> Ints:
         """By node position: the position of the edge to take when starting there, or -1."""
@@ -154,6 +162,8 @@ class Router:
 
     def update(self, change: Change) -> None:
         """Apply an announced change in place, repairing routes from the cost estimates."""
+        if not isinstance(change, Change):
+            raise InputError(f"Expected a wayshift.Change, not {type(change).__name__}.")
         base = self._task.network
         overlay = self._overlay or self._new_overlay()
         if base.grid and any(base.nodes.find(cell) < 0 for cell in change.open_nodes):
@@ -163,14 +173,21 @@ class Router:
         self._task_stale = True
         self._adopt(overlay)
 
-    def observe(self, edge: Id, cost: float) -> None:
-        """Take in one observed cost of an edge, and repair routes in place."""
+    def observe(self, edge: Id, cost: float, depart: When | None = None) -> None:
+        """Take in one observed cost of an edge, and repair routes in place.
+
+        Given the time at which the edge was entered, the usual rush hour is not taken for news.
+        """
         at = self._task.network.edges.index(edge, "edge")
         if fault := cost_fault(cost):
             raise InputError(f"Edge {spell(edge)} has cost {cost!r}: {fault}.")
+        usual = 1.0
+        if depart is not None:
+            periods, seconds = self._clock(depart)
+            usual = float(periods.factor[periods.row[at], periods.at(seconds)])
         overlay = self._overlay or self._new_overlay()
         self.statistics.add(at, float(cost))
-        self.belief.observe(at, float(cost))
+        self.belief.observe(at, float(cost) / usual)
         overlay.reestimated(at)
         self._adopt(overlay)
 
@@ -188,6 +205,33 @@ class Router:
         if self._task.network.actions:
             raise InputError("This router has no map, so no routes. Use policy() or next_edge().")
         return self._task.network
+
+    def _route(self, start: int, edges: Ints, cost: float, interval: tuple[float, float]) -> Route:
+        network = self._task.network
+        return Route(
+            nodes=network.nodes.take(np.append(start, network.head[edges])).tolist(),
+            edges=network.edges.take(edges).tolist(),
+            cost=cost,
+            interval=interval,
+            unobserved=network.edges.take(edges[self.statistics.count[edges] == 0]).tolist(),
+        )
+
+    def _timed_route(self, start: int, goal: int, depart: When) -> Route:
+        periods, seconds = self._clock(depart)
+        journey = quickest(self.network, self.belief.mean, periods, start, goal, seconds)
+        if journey is None:
+            raise no_route(self.network, start, goal)
+        cost = float(journey.costs.sum())
+        route = self._route(start, journey.edges, cost, journey.interval(self.belief))
+        return replace(route, depart=clock(seconds), arrive=clock(seconds + cost * periods.seconds))
+
+    def _clock(self, when: When) -> tuple[Periods, float]:
+        if self.periods is None:
+            raise InputError(
+                "This router knows no costs by time of day. Learn from a trip log that has a "
+                "time column, or leave out the departure time."
+            )
+        return self.periods, seconds_of(when, self.periods.timezone)
 
     def _destination(self, destination: Id | None) -> int:
         if destination is not None:
@@ -238,6 +282,7 @@ class Router:
         found = match(self.network, network)
         self.belief, self.statistics = self.belief.carried(found), self.statistics.carried(found)
         self.outcomes = carried_outcomes(self.outcomes, found)
+        self.periods = self.periods and self.periods.carried(found)
         self._task = replace(self._task, network=network)
         overlay = self._new_overlay()
         self._adopt(overlay)

@@ -7,6 +7,7 @@ import json
 import zipfile
 from dataclasses import asdict, fields
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,7 @@ from wayshift.network.task import Task
 from wayshift.router.archive import Archive, Damaged, expect
 from wayshift.router.belief import Belief
 from wayshift.router.network_file import pack_network, unpack_network
+from wayshift.router.periods import FACTORS, Periods
 from wayshift.router.router import Router
 from wayshift.router.statistics import Statistics
 from wayshift.router.summary import Summary, Trace
@@ -39,6 +41,8 @@ def save(router: Router, path: PathLike) -> None:
         archive.arrays["q"] = router.q
     for name in ("belief", "statistics", "trace"):
         archive.put_fields(name, getattr(router, name))
+    if router.periods:
+        archive.put_fields("periods", router.periods)
     text = json.dumps(archive.header, default=lambda number: number.item())
     with replacing(path) as stream:
         header = np.frombuffer(text.encode(), np.uint8)
@@ -111,6 +115,7 @@ def _router(archive: Archive) -> Router:
         _belief(archive, edges),
         archive.plain(Summary, "summary"),
         q=archive.get("q", np.float64, pairs, within=returns) if "q" in archive.arrays else None,
+        periods=_periods(archive, edges) if "periods.row" in archive.arrays else None,
         statistics=Statistics(
             archive.get("statistics.count", np.int64, edges, within=(0, 2**62)),
             archive.get("statistics.mean", np.float64, edges, within=(-1e100, 1e100)),
@@ -138,3 +143,19 @@ def _belief(archive: Archive, edges: int) -> Belief:
             expect(np.all((numbers >= 0) & np.isfinite(numbers)), key)
             parts[name] = tuple(numbers.tolist()) if numbers.ndim else float(numbers)
     return Belief(**parts)
+
+
+def _periods(archive: Archive, edges: int) -> Periods:
+    factor = archive.get("periods.factor", np.float32, None, None, within=FACTORS)
+    rows, count = factor.shape
+    expect(rows > 0 and count > 0 and 1440 % count == 0, "the number of periods")
+    seconds, zone = (archive.header[f"periods.{name}"] for name in ("seconds", "timezone"))
+    expect(1e-3 <= seconds <= 3600, "the unit of the periods")
+    variance, ratio, weight = (
+        archive.get(f"periods.{name}", np.float32, rows, count, within=(0, 1e18))
+        for name in ("variance", "ratio", "weight")
+    )
+    row = archive.get("periods.row", np.int32, edges, within=(-1, rows - 2))
+    return Periods(
+        row, factor, variance, ratio, weight, float(seconds), zone and ZoneInfo(zone).key
+    )

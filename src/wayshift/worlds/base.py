@@ -35,6 +35,18 @@ Sums = tuple[Floats, Floats, Floats]  # by edge: samples, their total cost, thei
 
 
 @dataclass(frozen=True, eq=False)
+class ByPeriod:
+    """What a record shows of the time of day. Rows are its `edges`, and columns the periods."""
+
+    edges: Ints
+    cost: Floats  # the mean; 0 where there is no sample
+    weight: Floats  # the inverse of that mean's relative variance
+    exposure: Floats  # by row: what the evidence was divided by, for the hours it was seen in
+    seconds: float  # in one unit of cost
+    timezone: str | None
+
+
+@dataclass(frozen=True, eq=False)
 class Record:
     """Experience gathered in advance, which a learner gets all at once."""
 
@@ -42,6 +54,9 @@ class Record:
     seen: Sums  # everything usable
     evidence: Sums  # the part that speaks of present costs
     notes: tuple[str, ...] = ()
+    by_period: ByPeriod | None = None
+    # Where costs had to be inferred jointly: those edges, their means and the means' variances.
+    inferred: tuple[Ints, Floats, Floats] | None = None
 
 
 class World(ABC):
@@ -66,8 +81,11 @@ class World(ABC):
     def open(self, task: Task, seed: np.random.SeedSequence) -> AbstractContextManager[Sampler]:
         """Make ready to be sampled. Leaving the context frees whatever the world holds."""
 
-    def record(self, network: Network, steps: int | None) -> Record | None:
-        """At most `steps` samples, if this world is a record with nothing to choose."""
+    def record(self, network: Network, steps: int | None, expected: Floats) -> Record | None:
+        """At most `steps` samples, if this world is a record with nothing to choose.
+
+        `expected` is what the learner believes each edge costs, up to a common factor.
+        """
         return None
 
     def truth(self, task: Task) -> Model | None:
