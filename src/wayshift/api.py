@@ -31,6 +31,7 @@ from wayshift.worlds.gym import GymWorld, gym_world
 from wayshift.worlds.office import Office
 from wayshift.worlds.probe import ProbeWorld
 from wayshift.worlds.simulator import Simulator
+from wayshift.worlds.trip_log import TripLog
 
 __all__ = [
     "METHODS",
@@ -62,6 +63,7 @@ __all__ = [
     "Route",
     "Router",
     "Simulator",
+    "TripLog",
     "ValueReuse",
     "WCopy",
     "WCopyTwoWay",
