@@ -47,8 +47,13 @@ class Evidence:
         return self.without(self.redrawn)
 
     def without(self, redrawn: Flags) -> Rows:
-        """Every sample but the old ones of these pairs."""
-        rows, kept = self.fresh.copy(), ~redrawn[self.old["pair"]]
+        """Every sample but the old ones of these pairs.
+
+        Until such a pair has a fresh sample, its old ones together stand in for one.
+        """
+        before, since = (by_pair(rows, len(redrawn)) for rows in (self.old, self.fresh))
+        kept = np.where(redrawn, (since == 0) / np.maximum(before, 1), 1.0)[self.old["pair"]]
+        rows = self.fresh.copy()
         for name in MOMENTS:
             rows[name] += self.old[name] * kept
         return rows[rows["count"] > 0]
@@ -89,7 +94,8 @@ def weigh(task: Task, old: Rows, fresh: Rows) -> Evidence:
     sure = tested & (_posterior(share, odds) > 0.9) & ~altered[source]
     altered |= _marked(old["next"][sure[pair] & (old["count"] > 0)], states)
     near = _marked(pair[altered[old["next"]]], pairs) | altered[source]
-    doubt = tested * _posterior(np.where(near & ~amended, max(share, _SUSPECT), share), odds)
+    prior = np.where(near & ~amended, max(share, _SUSPECT), share)
+    doubt = _posterior(prior, odds * tested) * (by_pair(old, pairs) > 0)
     surprised = tested & (_marked(pair[old["count"] == 0], pairs) | (doubt > 0.2))
     return Evidence(old, fresh, doubt, near | surprised, amended)
 
@@ -120,6 +126,7 @@ def unseen_chance(rows: Rows, samples: Floats, prior: float = 0.0) -> Floats:
     count = rows["count"]
     total = np.bincount(rows["pair"], count)[rows["pair"]]
     share, other = count / np.maximum(total, 1), (total - count) / np.maximum(total - 1, 1)
+    other = np.minimum(other, 1.0)
     levels, at = np.unique(np.floor(2 * np.log2(np.maximum(samples, 1))), return_inverse=True)
     chances = []
     for size in np.ceil(2 ** (levels / 2) - 1e-9):

@@ -29,8 +29,7 @@ class Draw:
     """One model that fits the samples."""
 
     best: Ints  # its optimal policy
-    loss: float  # what the best guess's policy loses on it, over the starts
-    ideal: float  # its optimal return
+    gap: float  # of the best guess's policy on it; inf while no return is in sight
 
 
 class Outlook:
@@ -76,8 +75,11 @@ class Outlook:
         surprise = self.unseen + np.minimum(self.evidence.doubt, 1 - self.evidence.doubt)
         return np.sqrt(variance + surprise * (value.var() + outcomes.reward.var()))
 
-    def draw(self, starts: Floats, random: np.random.Generator) -> Draw:
-        """Draw which pairs changed, then their chances (a Bayesian bootstrap) and rewards."""
+    def draw(self, starts: Floats, ideal: float, random: np.random.Generator) -> Draw:
+        """Draw which pairs changed, then their chances (a Bayesian bootstrap) and rewards.
+
+        The gap is the loss, weighted by `starts`, as a share of the return `ideal`.
+        """
         redrawn, rows = random.random(len(self.allowed)) < self.evidence.doubt, self._rows
         if not np.array_equal(redrawn, self.evidence.redrawn):
             rows = self._completed(self.evidence.without(redrawn))
@@ -99,8 +101,8 @@ class Outlook:
         self._settle(outcomes, solution, False, _ROUGH)
         achieved = float(starts @ solution.value)
         self._settle(outcomes, solution, True, _ROUGH)
-        ideal = float(starts @ solution.value)
-        return Draw(solution.best, max(ideal - achieved, 0.0), ideal)
+        loss = max(float(starts @ solution.value) - achieved, 0.0)
+        return Draw(solution.best, loss / ideal if ideal else np.inf)
 
     def _completed(self, rows: Rows) -> Rows:
         """The rows of the allowed pairs, with the map's word or a stand-in for the untried."""

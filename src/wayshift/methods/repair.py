@@ -10,6 +10,7 @@ from wayshift.kernels.paths import walk
 from wayshift.kernels.planning import Follow
 from wayshift.kernels.rules import ListedProbes
 from wayshift.methods.base import Method
+from wayshift.methods.repair_rewards import conclude_on_rewards, train_on_rewards
 from wayshift.methods.run import NOTHING, Run
 from wayshift.methods.scout import Scout
 from wayshift.network.checks import check_range
@@ -38,11 +39,15 @@ class Repair(Method):
         check_range("tolerance", self.tolerance, 0, 10)
 
     def train(self, run: Run) -> str | None:
+        if run.task.rewards:
+            return train_on_rewards(run, self.tolerance)
         if run.sampler is None:
             return None
         return _Rounds(run, self.tolerance).until_done()
 
     def conclude(self, run: Run, belief: Belief) -> tuple[Solution, Floats | None]:
+        if run.task.rewards:
+            return conclude_on_rewards(run)
         return _plan(run, belief), None
 
 

@@ -19,13 +19,14 @@ from wayshift.methods.evidence import (
 )
 from wayshift.methods.outlook import Draw, Outlook
 from wayshift.methods.qlearning import masked_before
-from wayshift.methods.run import UNLIMITED, Run
+from wayshift.methods.run import NOTHING, UNLIMITED, Run
 from wayshift.network.model import Solution
 
 _ROUND, _GROWTH = 32, 0.2  # a round's steps: at least these, or this share of the steps so far
 _DRAWS, _FINAL_DRAWS = 6, 30
 _FEWEST = 400  # samples in all, before a world is taken to have no rare outcome
-_UNSEEN = 0.2  # a pair is known once the chance of a new outcome is below this
+_SIZES = np.array([1.0, 2, 4, 8, 16, 32, 64])
+_KNOWN, _CHECKED = 0.01, 0.2  # chances of a new outcome, after all samples and after fresh ones
 _SUSPICION = 4  # a suspect pair is checked this many times as often
 _EPISODES = 20  # the policy's own pairs are checked as often as this many episodes would
 _ELSEWHERE = 0.2  # the weight of all states together, beside the starts, in the estimated gap
@@ -122,10 +123,10 @@ class _Search:
                 ways = self.run.random.permutation(ways)
                 ways = ways[np.unique(task.next[ways], return_index=True)[1]]
             return np.bincount(ways, minlength=len(allowed)) * (task.goal is None)
-        sizes = np.array([1.0, 2, 4, 8, 16, 32])
-        known = sizes[: 1 + (unseen_chance(evidence.believed, sizes) > _UNSEEN).sum()][-1]
+        unseen = unseen_chance(evidence.believed, _SIZES)
+        known, checked = (_SIZES[: 1 + (unseen > most).sum()][-1] for most in (_KNOWN, _CHECKED))
         in_all = max(known, 2, _FEWEST // max(int((outlook.samples > 0).sum()), _ROUND // 4))
-        check = np.maximum(known * np.where(evidence.suspect, _SUSPICION, 1), _EPISODES * traffic)
+        check = np.maximum(checked * np.where(evidence.suspect, _SUSPICION, 1), _EPISODES * traffic)
         wanted = np.maximum(in_all - outlook.samples, np.minimum(check, 10 * _EPISODES) - fresh)
         wanted = np.where(self._ends()[task.layout.source], fresh == 0, wanted)
         return np.maximum(wanted * allowed, 0).astype(np.int64)
@@ -133,10 +134,11 @@ class _Search:
     def _refine(self) -> str | None:
         """Estimate the gap, and spend a round where drawn models disagree. Returns why to stop."""
         run, outlook, starts = self.run, self.outlook, self._starts()
-        draws = [outlook.draw(starts, run.random) for _ in range(_DRAWS)]
+        ideal = abs(self.started @ outlook.solution.value) / self.started.sum()
+        draws = [outlook.draw(starts, ideal, run.random) for _ in range(_DRAWS)]
         if self._is_close(draws) and not self.plays_out:
-            draws += [outlook.draw(starts, run.random) for _ in range(_FINAL_DRAWS - _DRAWS)]
-        run.report(float(_gaps(draws).mean()))
+            draws += [outlook.draw(starts, ideal, run.random) for _ in range(_FINAL_DRAWS - _DRAWS)]
+        run.report(float(np.mean([draw.gap for draw in draws])))
         close = self._is_close(draws)
         if close and not self.plays_out:
             return f"the estimated gap is under {100 * self.tolerance:g}%"
@@ -148,17 +150,17 @@ class _Search:
             self._note_starts(self.size // 100)
             return None
         wanted = np.zeros(len(outlook.allowed), np.int64)
-        if not any(draw.ideal for draw in draws):  # nothing to go by: try everything again
-            wanted += outlook.allowed * (1 + self.size // len(wanted))
+        if not self.plays_out or run.estimated_gap == np.inf:
+            wanted = np.bincount(self._most_telling(draws, starts), minlength=len(wanted))
         seeker = self._seeker(wanted, [outlook.solution.best] if close else [d.best for d in draws])
         spread_lure(seeker, run.table)
         run.play(run.starts(), seeker, seeker, steps=self.size)
         return None
 
     def _is_close(self, draws: list[Draw]) -> bool:
-        gaps = np.sort(_gaps(draws))
-        nearly_worst = gaps[-1 - len(gaps) // 20]
-        return bool(gaps.mean() <= self.tolerance and nearly_worst <= 1.5 * self.tolerance)
+        """The gap is within the tolerance on average, and on all but one draw in twenty."""
+        gaps = np.array([draw.gap for draw in draws])
+        return bool(max(gaps.mean(), np.sort(gaps)[-1 - len(gaps) // 20]) < self.tolerance)
 
     def _most_telling(self, draws: list[Draw], starts: Floats) -> Ints:
         """A round of probes that best tells the drawn policies from the present one.
@@ -185,8 +187,7 @@ class _Search:
         seen = self.started / max(self.started.sum(), 1)
         tried = np.bincount(self.run.task.layout.source, self.outlook.samples, len(seen)) > 0
         others = tried & ~self._ends() & self.probes
-        weights = seen + _ELSEWHERE * others / max(others.sum(), 1)
-        return weights / (weights.sum() or 1.0)
+        return seen + _ELSEWHERE * others / max(others.sum(), 1)
 
     def _ends(self) -> Flags:
         """By state: arriving has always ended the episode, so no move is ever made from it."""
@@ -199,7 +200,8 @@ class _Search:
     def _note_starts(self, count: int) -> None:
         """See where the world begins its episodes, taking one step of each."""
         seeker = self._seeker(np.zeros(len(self.disputed), np.int64), [self.outlook.solution.best])
-        self.run.play(self.run.starts(), seeker, seeker, episodes=count, length=1)
+        starts = NOTHING if self.run.setting.own_starts else self.run.starts()
+        self.run.play(starts, seeker, seeker, episodes=count, length=1)
 
     def _seeker(self, wanted: Ints, plans: list[Ints]) -> Seeker:
         task, states, mapped = self.run.task, len(self.started), self.outlook.mapped
@@ -215,9 +217,3 @@ class _Search:
             plan=self.plan,
             started=self.started,
         )
-
-
-def _gaps(draws: list[Draw]) -> Floats:
-    """With no return in sight the gap is unknown, which counts as infinite."""
-    ideal = abs(np.mean([draw.ideal for draw in draws]))
-    return np.array([draw.loss / ideal if ideal else np.inf for draw in draws])

@@ -59,6 +59,7 @@ class Setting:
     chosen: bool = True  # the method may start anywhere, and probe
     origins: Ints | None = None  # the states that episodes start in; None leaves it to the world
     episode_length: int | None = None  # the world's own limit
+    own_starts: bool = False  # the world can pick a start itself
 
 
 class Run:
