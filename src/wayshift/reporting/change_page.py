@@ -62,9 +62,7 @@ def report(
 def _chart(curves: Mapping[str, Curve]) -> str | None:
     from matplotlib.figure import Figure
 
-    if not any(
-        np.isfinite(rows_of(curve)[:, 1:]).any(axis=1).sum() > 1 for curve in curves.values()
-    ):
+    if all((~np.isnan(rows_of(each)[:, 1:])).any(axis=1).sum() < 2 for each in curves.values()):
         return None
     figure = Figure(figsize=(5.2, 3.3), layout="constrained")
     plot_curves(curves, ax=figure.subplots())
@@ -77,11 +75,7 @@ def _pointers(scene: Scene, sites: list[Site], worst: Ints) -> dict[str, Any]:
     pins, focus = [], [np.flatnonzero(change.affected)]
     for site in sites:
         ends = np.concatenate([network.tail[site.edges], network.head[site.edges]])
-        middles = scene.atlas.xy[ends].reshape(2, -1, 2).mean(axis=0)
-        central = site.edges[np.abs(middles - middles.mean(axis=0)).sum(axis=1).argmin()]
-        line = scene.atlas.lines(np.array([central])).values
-        at = scene.place(line[[len(line) // 2, (len(line) - 1) // 2]].mean(axis=0, keepdims=True))
-        pins.append({"kind": site.kind, "at": at[0].tolist(), "box": scene.box(ends)})
+        pins.append({"kind": site.kind, "at": _middle(scene, site, ends), "box": scene.box(ends)})
         focus.append(ends)
     nodes = np.concatenate(focus)
     routed = worst[np.isfinite(change.extra[worst])]
@@ -92,3 +86,15 @@ def _pointers(scene: Scene, sites: list[Site], worst: Ints) -> dict[str, Any]:
         "first": scene.position(first[0]) if len(first) else -1,
         "focus": scene.box(nodes) if len(nodes) else None,
     }
+
+
+def _middle(scene: Scene, site: Site, ends: Ints) -> list[int]:
+    """Where to pin a site: on the node that all its edges touch, or on its central edge."""
+    xy = scene.atlas.xy
+    nodes, counts = np.unique(ends, return_counts=True)
+    if len(nodes) > 2 and counts.max() >= len(site.edges):
+        return list(scene.place(xy[nodes[counts.argmax()]]).tolist())
+    middles = xy[ends].reshape(2, -1, 2).mean(axis=0)
+    central = np.abs(middles - middles.mean(axis=0)).sum(axis=1).argmin()
+    line = scene.atlas.lines(site.edges[[central]]).values
+    return list(scene.place(line[[len(line) // 2, (len(line) - 1) // 2]].mean(axis=0)).tolist())

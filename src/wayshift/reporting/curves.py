@@ -27,6 +27,11 @@ def axes(ax: "Axes | None") -> "Axes":
     return pyplot.subplots(layout="constrained")[1]
 
 
+def literal(text: object) -> str:
+    """Text that Matplotlib will not read as a formula."""
+    return str(text).replace("$", r"\$")
+
+
 def rows_of(curve: Curve) -> Floats:
     """Rows of (steps, estimated gap, true gap): NaN where unknown, inf while an origin fails."""
     if isinstance(curve, Router):
@@ -43,37 +48,51 @@ def plot_curves(
     """The gap against samples, for one run or {label: run}, with `tolerance` marked.
 
     The true gap is solid and a method's own estimate dashed. While the policy fails some origin
-    there is no gap, and the run is dotted along the top.
+    there is no gap, and the run lies in the band at the top.
     """
-    from matplotlib.ticker import EngFormatter, FuncFormatter
-
     ax = axes(ax)
     if not isinstance(curves, Mapping):
         curves = {curves.summary.method if isinstance(curves, Router) else "gap": curves}
-    handles, top = [], ax.get_xaxis_transform()
-    for at, (label, curve) in enumerate(curves.items()):
-        steps, estimate, true = rows_of(curve).T
-        colour, marker = COLOURS[at % len(COLOURS)], _MARKERS[at % len(_MARKERS)]
+    runs = {literal(label): rows_of(curve) for label, curve in curves.items()}
+    every = np.concatenate([np.zeros((1, 3)), *runs.values()])
+    gaps = every[:, 1:]
+    top = 1.6 * max(gaps[np.isfinite(gaps)].max(), tolerance, 0.01)
+    lines = {}
+    for at, (label, rows) in enumerate(runs.items()):
+        steps, estimate, true = np.where(
+            np.isposinf(rows), top * 2 ** ((at + 1) / len(runs)), rows
+        ).T
+        style: dict[str, Any] = {"color": COLOURS[at % len(COLOURS)], "clip_on": False}
         if not np.isnan(true).all():
-            style: dict[str, Any] = {"marker": marker, "markevery": [-1], "label": label}
-            handles += ax.plot(steps, true, color=colour, linewidth=1.8, **style)
-        if np.isfinite(estimate).any():
-            own = f"{label}, own estimate"
-            handles += ax.plot(steps, estimate, "--", color=colour, linewidth=1.1, label=own)
-        if np.isinf(true).any():
-            height = np.where(np.isinf(true), 0.99 - 0.02 * at, np.nan)
-            ax.plot(steps, height, ":", color=colour, linewidth=1.8, transform=top)
+            end = {"marker": _MARKERS[at % len(_MARKERS)], "markevery": [-1]}
+            lines[label] = ax.plot(steps, true, linewidth=1.7, **style | end)[0]
+        if not np.isnan(estimate).all():
+            lines[f"{label}, own estimate"] = ax.plot(steps, estimate, "--", lw=1, **style)[0]
     ax.axhline(tolerance, color="#6e7781", linewidth=0.7, zorder=0)
+    _scale(ax, top if np.isinf(gaps).any() else None, every[:, 0])
+    if lines:
+        above: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0}
+        ax.legend(lines.values(), lines, ncols=3, frameon=False, fontsize="small", **above)
+    return ax
+
+
+def _scale(ax: "Axes", failing: float | None, steps: Floats) -> None:
+    """Logarithmic axes that still show 0, with a band for failure above the gap `failing`."""
+    from matplotlib.ticker import EngFormatter, FuncFormatter
+
     ax.set_yscale("symlog", linthresh=0.001, linscale=0.4)
-    ax.set_ylim(0, 3 * ax.dataLim.y1)
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
-    ends = [rows[-1, 0] for rows in map(rows_of, curves.values()) if len(rows)]
-    if ends and max(ends) > 10 * min(ends) > 0:
-        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(min(ends)) - 1), linscale=0.4)
-    ax.set_xlim(0, 1.05 * max([1, *ends]) * (1.2 if ax.get_xscale() == "symlog" else 1))
+    ax.set_ylim(0, 2.6 * failing if failing else 1.6 * max(ax.dataLim.y1, 0.01))
+    if failing:
+        ax.axhspan(failing, 2.6 * failing, color="#eceef1", linewidth=0, zorder=0)
+        ticks = [tick for tick in ax.get_yticks() if tick < failing]
+        ax.set_yticks([*ticks, 1.6 * failing])
+    ax.yaxis.set_major_formatter(
+        FuncFormatter(lambda gap, _: "fails" if failing and gap > failing else f"{100 * gap:g}%")
+    )
+    first, last = steps[steps > 0].min(initial=max(steps.max(), 1)), max(steps.max(), 1)
+    if last > 300 * first:
+        ax.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(first)), linscale=0.4)
+    ax.set_xlim(0, last)
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))
     ax.set(xlabel="samples", ylabel="gap to the optimum")
     ax.spines[["top", "right"]].set_visible(False)
-    labels = [str(handle.get_label()).replace("$", r"\$") for handle in handles]
-    ax.legend(handles, labels, frameon=False, fontsize="small")
-    return ax

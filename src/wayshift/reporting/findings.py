@@ -58,11 +58,13 @@ def figures(change: Difference) -> list[Figure]:
     turning = int((change.rerouted & change.affected & np.isfinite(change.extra)).sum())
     share = f"{percent(affected / max(origins, 1))} of {origins:,}; {turning:,} set off another way"
     lost = (
-        "had a way to the goal, and have none" if change.cut_off.any() else "no origin lost its way"
+        "had a way to the goal, and have none"
+        if change.cut_off.any()
+        else "no origin lost its way to the goal"
     )
     if unlearnt:
         lost = f"and {counted(unlearnt, 'origin')} with no route learnt yet"
-    spent = f"by {summary.method}"
+    spent = "solved on known costs" if summary.method == "solve" else f"by {summary.method}"
     if len(sampled := change.after.trace.sampled):
         spent += f", on {len(sampled):,} of {len(network.edges):,} edges"
     return [
@@ -95,13 +97,17 @@ def _certainty(change: Difference) -> Figure:
     guess = summary.estimated_gap
     if summary.gap is not None:
         own = "" if guess is None else f"; its own estimate is {percent(guess)}"
-        return Figure(title, percent(summary.gap), f"above the optimum on the true costs{own}")
+        return Figure(title, _within(summary.gap), f"of the optimum, on the true costs{own}")
     edges = change.after.first_edges()
     seen = change.after.statistics.count[edges[edges >= 0]] > 0
     observed = f"{percent(seen.mean() if len(seen) else 0)} of the edges in use have been observed"
     if guess is None:
         return Figure(title, "Unknown", f"no estimate of the gap; {observed}")
-    return Figure(title, percent(guess), f"above the optimum, by its own estimate; {observed}")
+    return Figure(title, _within(guess), f"of the optimum, by its own estimate; {observed}")
+
+
+def _within(gap: float) -> str:
+    return f"Within {percent(max(gap, 1e-4))}"
 
 
 def site_row(change: Difference, site: Site) -> list[Cell]:
@@ -128,7 +134,10 @@ def worst_hit(change: Difference, atlas: Atlas | None) -> tuple[Ints, bool]:
     """
     lost = np.flatnonzero(change.cut_off | change.unlearnt)
     moved = np.flatnonzero(change.affected & np.isfinite(change.new))
-    moved = moved[np.argsort(-np.nan_to_num(np.abs(change.extra[moved])), kind="stable")]
+    extra = np.nan_to_num(change.extra[moved])
+    if len(extra) and extra.max() < -0.1 * extra.min():  # a change for the better: list the gains
+        extra = -extra
+    moved = moved[np.argsort(-extra, kind="stable")]
     spread = atlas is not None and len(lost) + len(moved) > _CROWD
     if atlas and spread:
         lost, moved = _apart(lost, atlas.xy), _apart(moved, atlas.xy)

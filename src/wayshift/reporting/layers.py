@@ -16,8 +16,9 @@ from wayshift.reporting.wording import amount
 INK, PAPER, WATER, WALL = "#1c2128", "#f8f7f3", "#c5dff0", "#b4b9c2"
 MINOR, MAJOR, OLD_ROUTE, NEW_ROUTE = "#c8ccd2", "#a4aab4", "#3d444d", "#0a58ca"
 SITES = {"closed": INK, "opened": "#00795f", "repriced": "#8a5a00", "suspected": "#a23bc7"}
-_DEARER = ("#fdc85e", "#fb983c", "#ec5f2a", "#c32327", "#7d0a24")
-_CHEAPER = ("#86d0c5", "#35a195", "#01665e")
+DEARER = ("#fdc85e", "#fb983c", "#ec5f2a", "#c32327", "#7d0a24")
+_CHEAPER = ("#a3dbd2", "#6bc1b5", "#35a195", "#0c7f75", "#005249")
+_SLIGHT, LOST = "#e3d9bd", "#2d004b"
 _SAMPLES = ("#9ecae1", "#5ba3d0", "#2575b7", "#08306b")
 
 
@@ -93,17 +94,12 @@ def _change_marks(change: Difference) -> list[Marks]:
 
 def _extra_marks(change: Difference, base: list[Marks]) -> list[Marks]:
     """A street takes the colour of the less affected of its two ends."""
-    network, extra, unit = change.network, change.extra, change.network.about.unit
-    classes: list[tuple[Flags, str, str]] = []
-    for sign, colours in ((-1, _CHEAPER), (1, _DEARER)):
-        size = np.where(change.affected, sign * extra, np.nan)
-        for low, high, colour in _bands(size[size > 0], colours):
-            ends = amount(sign * low, signed=True), amount(sign * high, unit, signed=True)
-            classes.append(((size > low) & (size <= high), colour, " to ".join(ends)))
+    network, extra = change.network, change.extra
+    classes = _bands(np.where(change.affected, extra, np.nan), network.about.unit)
     classes += [
         (change.connected, "#2166ac", "has a route now"),
         (change.unlearnt, "#6e7781", "no route learnt"),
-        (change.cut_off, "#2d004b", "cut off"),
+        (change.cut_off, LOST, "cut off"),
     ]
     rank = np.full(len(extra), -1, np.int8)
     for at, (members, _, _) in enumerate(classes):
@@ -119,17 +115,27 @@ def _extra_marks(change: Difference, base: list[Marks]) -> list[Marks]:
     return marks
 
 
-def _bands(sizes: Floats, colours: tuple[str, ...]) -> list[tuple[float, float, str]]:
-    """Round ranges that cover these positive numbers. The last takes in any outliers."""
+def _bands(extra: Floats, unit: str) -> list[tuple[Flags, str, str]]:
+    """(members, colour, label) of round ranges, on one scale for dearer and cheaper.
+
+    The last range takes in any outliers. Differences far below the first are set apart.
+    """
     from matplotlib.ticker import MaxNLocator
 
-    if not len(sizes):
-        return []
-    locator = MaxNLocator(len(colours), steps=[1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10])
-    ticks = list(locator.tick_values(0, float(np.quantile(sizes, 0.98))))[: len(colours) + 1]
-    ticks[-1] = max(ticks[-1], sizes.max())
-    shades = np.linspace(len(colours) - 1, 0, len(ticks) - 1).round().astype(int)[::-1]
-    return [(*band, colours[at]) for band, at in zip(pairwise(ticks), shades, strict=True)]
+    size = np.abs(extra)
+    if not (size > 0).any():
+        return [(size == 0, _SLIGHT, "another way, same cost")]
+    locator = MaxNLocator(len(DEARER), steps=[1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10])
+    ticks = list(locator.tick_values(0, float(np.quantile(size[size > 0], 0.98))))
+    ticks = ticks[: len(DEARER) + 1]
+    ticks[0], ticks[-1] = ticks[1] / 5, max(ticks[-1], np.nanmax(size))
+    shades = np.linspace(len(DEARER) - 1, 0, len(ticks) - 1).round().astype(int)[::-1]
+    bands = [(size <= ticks[0], _SLIGHT, f"within {amount(ticks[0], unit)}")]
+    for sign, colours in ((-1, _CHEAPER), (1, DEARER)):
+        for (low, high), shade in zip(pairwise(ticks), shades, strict=True):
+            label = f"{amount(sign * low, signed=True)} to {amount(sign * high, unit, True)}"
+            bands.append(((sign * extra > low) & (sign * extra <= high), colours[shade], label))
+    return bands
 
 
 def _sample_marks(change: Difference) -> list[Marks]:

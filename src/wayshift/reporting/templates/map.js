@@ -56,7 +56,7 @@ function repaint() {
 
 function show(bounds, animate = true) {
   const maxZoom = Math.max(zoomFor(scene.grid ? 24 : 90), map.getBoundsZoom(whole));
-  map.fitBounds(bounds, { padding: [24, 24], maxZoom, animate });
+  map.fitBounds(bounds, { padding: [28, Math.min(56, map.getSize().y / 8)], maxZoom, animate });
 }
 
 function pin(point, kind, sign, text) {
@@ -100,7 +100,8 @@ function amount(value) {
 
 function describe(origin, legs) {
   const street = edges.names[edges.name[scene.new.edge[scene.new.start[origin]]]];
-  byId("origin").textContent = `From ${idOf(origin)}${street ? `, ${street}` : ""}`;
+  const kind = scene.grid ? "cell" : "node";
+  byId("origin").textContent = `From ${kind} ${idOf(origin)}${street ? `, ${street}` : ""}`;
   const why = ["cut off", "closed", "not learnt"][nodes.status[origin]];
   for (const [leg, other] of [legs, [...legs].reverse()]) {
     const cost = leg.policy.cost[origin];
@@ -118,27 +119,30 @@ function describe(origin, legs) {
 }
 
 const routes = L.layerGroup().addTo(map);
+const views = { Detour: whole, Affected: scene.focus ? boundsOf(scene.focus) : whole, All: whole };
 
 // Draw an origin's two routes, and return the bounds that hold them.
 function select(origin) {
   routes.clearLayers();
   const bounds = boundsOf([pointOf(origin)]);
-  const legs = ["new", "old"].map((key) => {
+  const legs = ["old", "new"].map((key) => {
     const policy = scene[key];
     const states = follow(policy, origin);
     if (states) {
       const line = trace(policy, states).map(toMap);
       const plain = { interactive: false, smoothFactor: 0.3 };
-      const casing = L.polyline(line, { ...plain, className: `casing ${key}` }).addTo(routes);
+      L.polyline(line, { ...plain, className: `casing ${key}` }).addTo(routes);
       const route = L.polyline(line, { ...plain, className: `route ${key}` }).addTo(routes);
       route.getElement().dataset.nodes = JSON.stringify(states.map((at) => idOf(policy.node[at])));
-      if (key === "old") casing.bringToBack();
       bounds.extend(route.getBounds());
     }
     return { key, policy, states, streets: streetsOf(policy, states ?? []) };
   });
   pin(pointOf(origin), "origin", "", `Origin ${idOf(origin)}`).addTo(routes);
   describe(origin, legs);
+  const [old, now] = legs.map((leg) => new Set(leg.states?.map((at) => leg.policy.node[at])));
+  const apart = [...old, ...now].filter((node) => old.has(node) !== now.has(node));
+  views.Detour = apart.length ? boundsOf(apart.map(pointOf)).pad(0.2) : bounds;
   originRows.forEach((row, at) => row.classList.toggle("chosen", scene.rows[at] === origin));
   return bounds;
 }
@@ -192,20 +196,19 @@ byId("find").addEventListener("submit", (event) => {
   input.addEventListener("input", () => input.setCustomValidity(""), { once: true });
 });
 
-const focus = scene.focus ? boundsOf(scene.focus) : whole;
-if (scene.first >= 0) focus.extend(select(scene.first));
-const views = L.control({ position: "topright" });
-views.onAdd = () => {
+if (scene.first >= 0) views.Affected.extend(select(scene.first));
+const buttons = L.control({ position: "topright" });
+buttons.onAdd = () => {
   const bar = element("div", "", "leaflet-bar views");
-  for (const [text, bounds] of [["Affected area", focus], ["Whole map", whole]]) {
-    bar.appendChild(element("button", text)).addEventListener("click", () => show(bounds));
+  for (const name in views) {
+    bar.appendChild(element("button", name)).addEventListener("click", () => show(views[name]));
   }
   L.DomEvent.disableClickPropagation(bar);
   return bar;
 };
-views.addTo(map);
+buttons.addTo(map);
 
-show(focus, false);
+show(views.Affected, false);
 repaint();
 map.on("moveend", repaint).on("click", (event) => select(nearest(event.latlng)));
 byId("layers").addEventListener("change", repaint);

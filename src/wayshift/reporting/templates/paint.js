@@ -27,7 +27,10 @@ function paint(pen, scene, layers, view) {
     for (const marks of layer.marks) if (marks.shape === "lines") paintLines(frame, marks);
     for (const marks of layer.marks) if (marks.x) paintDots(frame, marks);
   }
+  Object.assign(pen, { font: "11px system-ui, sans-serif", textAlign: "center", lineWidth: 3 });
+  Object.assign(pen, { strokeStyle: "#ffffffd9", fillStyle: "#454c56", lineJoin: "round" });
   if (scene.edges.names.length) paintNames(frame);
+  else if (block > 45 && scene.nodes.ids) paintIds(frame);
 }
 
 function paintCells({ pen, scene, view, toX, toY }, layer) {
@@ -97,35 +100,52 @@ function paintDots({ pen, view, road, toX, toY }, { shape, x, y, colour, size })
   }
 }
 
-// Each street is named once, on its longest straight piece in view, if there is room.
+function label(pen, text, x, y) {
+  pen.strokeText(text, x, y);
+  pen.fillText(text, x, y);
+}
+
+// Where streets have no names, nodes show their ids: at most one to each patch of the view.
+function paintIds({ pen, scene, view, toX, toY }) {
+  const taken = new Set();
+  scene.nodes.ids.forEach((id, node) => {
+    const px = toX(scene.nodes.x[node]);
+    const py = toY(scene.nodes.y[node]);
+    if (px < 0 || py < 0 || px > view.width || py > view.height) return;
+    const patch = `${Math.floor(px / 60)} ${Math.floor(py / 30)}`;
+    if (!taken.has(patch)) label(pen, id.slice(0, 24), px, py - 8);
+    taken.add(patch);
+  });
+}
+
+// Each street is named once, on its longest straight stretch in view, if there is room.
 function paintNames({ pen, scene, view, toX, toY }) {
   const { first, x, y, name, names } = scene.edges;
   const streets = new Map();
   for (let edge = 0; edge < name.length; edge++) {
-    for (let at = first[edge] + 1; name[edge] >= 0 && at < first[edge + 1]; at++) {
-      const px = toX((x[at] + x[at - 1]) / 2);
-      const py = toY((y[at] + y[at - 1]) / 2);
-      if (Math.abs(px / view.width - 0.5) > 0.33 || Math.abs(py / view.height - 0.5) > 0.35) continue;
-      const [dx, dy] = [x[at] - x[at - 1], y[at] - y[at - 1]];
+    for (let from = first[edge], to = from + 1; name[edge] >= 0 && to < first[edge + 1]; to++) {
+      const [dx, dy] = [x[to] - x[from], y[to] - y[from]];
       const length = Math.hypot(dx, dy) * view.zoom;
-      if (length > (streets.get(name[edge])?.length ?? 44)) {
+      if (length < 28) continue;
+      const px = toX(x[from] + dx / 2);
+      const py = toY(y[from] + dy / 2);
+      const inside = Math.abs(px / view.width - 0.5) < 0.33 && Math.abs(py / view.height - 0.5) < 0.35;
+      if (inside && length > (streets.get(name[edge])?.length ?? 0)) {
         streets.set(name[edge], { length, px, py, angle: Math.atan(dy / dx) });
       }
+      from = to;
     }
   }
-  Object.assign(pen, { font: "11px system-ui, sans-serif", textAlign: "center", lineWidth: 3 });
-  Object.assign(pen, { strokeStyle: "#ffffffd9", fillStyle: "#454c56", lineJoin: "round" });
   const placed = [];
   for (const [code, spot] of [...streets].sort((a, b) => b[1].length - a[1].length)) {
     const reach = pen.measureText(names[code]).width / 2 + 8;
-    const clash = (other) => Math.hypot(other.px - spot.px, other.py - spot.py) < other.reach + reach;
-    if (reach > 1.2 * spot.length || placed.some(clash)) continue;
+    const clash = (other) => Math.hypot(other.px - spot.px, other.py - spot.py) < other.reach + reach + 30;
+    if (reach > 1.5 * spot.length || placed.some(clash)) continue;
     placed.push({ ...spot, reach });
     pen.save();
     pen.translate(spot.px, spot.py);
     pen.rotate(spot.angle);
-    pen.strokeText(names[code], 0, -6);
-    pen.fillText(names[code], 0, -6);
+    label(pen, names[code], 0, -9);
     pen.restore();
   }
 }
