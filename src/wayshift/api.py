@@ -22,6 +22,14 @@ from wayshift.network.select import find_change
 from wayshift.network.town import town
 from wayshift.reporting.change_page import report
 from wayshift.reporting.exports import export_affected, export_costs, export_policy, export_routes
+from wayshift.reporting.plots import (
+    plot_change,
+    plot_frontier,
+    plot_network,
+    plot_policy,
+    plot_route,
+    plot_values,
+)
 from wayshift.router.effects import effects
 from wayshift.router.route import Route
 from wayshift.router.router import Router
@@ -86,6 +94,12 @@ __all__ = [
     "hops",
     "learn",
     "load",
+    "plot_change",
+    "plot_frontier",
+    "plot_network",
+    "plot_policy",
+    "plot_route",
+    "plot_values",
     "read_change",
     "read_costs",
     "read_network",
