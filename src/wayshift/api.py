@@ -21,6 +21,7 @@ from wayshift.network.places import Place, find_place
 from wayshift.network.select import find_change
 from wayshift.network.town import town
 from wayshift.reporting.change_page import report
+from wayshift.reporting.curves import plot_curves
 from wayshift.reporting.exports import export_affected, export_costs, export_policy, export_routes
 from wayshift.reporting.plots import (
     plot_change,
@@ -95,6 +96,7 @@ __all__ = [
     "learn",
     "load",
     "plot_change",
+    "plot_curves",
     "plot_frontier",
     "plot_network",
     "plot_policy",
