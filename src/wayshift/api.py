@@ -31,6 +31,7 @@ from wayshift.reporting.plots import (
     plot_route,
     plot_values,
 )
+from wayshift.reporting.recording import Recording, record
 from wayshift.router.effects import effects
 from wayshift.router.route import Route
 from wayshift.router.router import Router
@@ -67,6 +68,7 @@ __all__ = [
     "ProbeWorld",
     "Prq",
     "Random",
+    "Recording",
     "Repair",
     "Replan",
     "Route",
@@ -105,6 +107,7 @@ __all__ = [
     "read_change",
     "read_costs",
     "read_network",
+    "record",
     "report",
     "solve",
     "test_error",
