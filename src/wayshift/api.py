@@ -20,6 +20,7 @@ from wayshift.network.network import Network
 from wayshift.network.places import Place, find_place
 from wayshift.network.select import find_change
 from wayshift.network.town import town
+from wayshift.reporting.animation import animate
 from wayshift.reporting.change_page import report
 from wayshift.reporting.curves import plot_curves
 from wayshift.reporting.exports import export_affected, export_costs, export_policy, export_routes
@@ -83,6 +84,7 @@ __all__ = [
     "World",
     "WorldError",
     "adapt",
+    "animate",
     "effects",
     "export_affected",
     "export_costs",
