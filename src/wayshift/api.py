@@ -42,6 +42,7 @@ from wayshift.worlds.gym import GymWorld, gym_world
 from wayshift.worlds.office import Office
 from wayshift.worlds.probe import ProbeWorld
 from wayshift.worlds.simulator import Simulator
+from wayshift.worlds.sumo import SumoWorld
 from wayshift.worlds.trip_log import TripLog
 
 __all__ = [
@@ -75,6 +76,7 @@ __all__ = [
     "Route",
     "Router",
     "Simulator",
+    "SumoWorld",
     "TripLog",
     "ValueReuse",
     "WCopy",
