@@ -23,6 +23,7 @@ from wayshift.network.town import town
 from wayshift.reporting.animation import animate
 from wayshift.reporting.change_page import report
 from wayshift.reporting.curves import plot_curves
+from wayshift.reporting.export_sumo import export_sumo_weights
 from wayshift.reporting.exports import export_affected, export_costs, export_policy, export_routes
 from wayshift.reporting.plots import (
     plot_change,
@@ -92,6 +93,7 @@ __all__ = [
     "export_costs",
     "export_policy",
     "export_routes",
+    "export_sumo_weights",
     "find_change",
     "find_place",
     "frontier",
