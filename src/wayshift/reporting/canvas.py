@@ -30,8 +30,8 @@ class Canvas:
             self._cells(base, layers.WALL).set_zorder(0)
         else:
             self.draw(base, zorder=1)
-        credit = {"ha": "right", "va": "bottom", "fontsize": 6, "color": "#57606a", "gid": _BASE}
-        self.ax.text(1, 0, literal(network.about.credit), transform=self.ax.transAxes, **credit)
+        credit = self.ax.text(1, 0, literal(network.about.credit), transform=self.ax.transAxes)
+        credit.set(ha="right", va="bottom", fontsize=6, color="#57606a", gid=_BASE)
         self.ax.set_aspect(atlas.aspect)
         self.ax.set_axis_off()
 

@@ -64,7 +64,7 @@ def plot_curves(
         ).T
         style: dict[str, Any] = {"color": COLOURS[at % len(COLOURS)], "clip_on": False}
         if not np.isnan(true).all():
-            end = {"marker": _MARKERS[at % len(_MARKERS)], "markevery": [-1]}
+            end: dict[str, Any] = {"marker": _MARKERS[at % len(_MARKERS)], "markevery": [-1]}
             lines[label] = ax.plot(steps, true, linewidth=1.7, **style | end)[0]
         if not np.isnan(estimate).all():
             lines[f"{label}, own estimate"] = ax.plot(steps, estimate, "--", lw=1, **style)[0]
