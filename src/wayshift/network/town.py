@@ -28,7 +28,7 @@ _SLOW, _FAST = 30 / 3.6, 50 / 3.6  # metres a second
 
 
 def town(seed: int = 0) -> Network:
-    """A town of about 400 junctions. Costs are seconds, and coordinates metres.
+    """A town of about 450 junctions. Costs are seconds, and coordinates metres.
 
     Every seed has the same bridges (Mill, Abbey, Market and Harbour Bridge) and main roads, and
     marks a goal on the north bank. The seed bends the streets and leaves some side streets out.

@@ -72,7 +72,7 @@ def plot_curves(
     _scale(ax, top if np.isinf(gaps).any() else None, every[:, 0])
     if lines:
         above: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0}
-        ax.legend(lines.values(), lines, ncols=3, frameon=False, fontsize="small", **above)
+        ax.legend(lines.values(), lines, ncols=2, frameon=False, fontsize="small", **above)
     return ax
 
 

@@ -59,7 +59,7 @@ class _Camera(Watcher):
         self.shots: dict[int, tuple[float, Floats]] = {}  # by step
 
     def due(self, run: Run) -> tuple[int, int]:
-        return max(int(run.steps * _GROWTH), run.steps + 10) if self.shots else 0, UNLIMITED
+        return max(int(run.steps * _GROWTH), run.steps + 2) if self.shots else 0, UNLIMITED
 
     def look(self, run: Run) -> None:
         self.take(run, run.table.best)

@@ -31,8 +31,10 @@ map.attributionControl.setPrefix("Leaflet");
 if (byId("credit")) map.attributionControl.addAttribution(byId("credit").innerHTML);
 if (scene.metres) L.control.scale({ imperial: false }).addTo(map);
 
-const canvas = document.createElement("canvas");
-const sheet = L.svgOverlay(canvas, whole, { pane: "tilePane" }).addTo(map);
+// One canvas lies under the routes, and one for the names over them.
+const sheets = ["tilePane", "shadowPane"].map((pane) =>
+  L.svgOverlay(document.createElement("canvas"), whole, { pane }).addTo(map),
+);
 
 function repaint() {
   const bounds = map.getBounds().pad(0.15);
@@ -41,13 +43,15 @@ function repaint() {
   view.width = (bounds.getEast() / UNIT - view.left) * zoom;
   view.height = (-bounds.getSouth() / UNIT - view.top) * zoom;
   const sharpness = Math.min(devicePixelRatio, 2);
-  canvas.width = view.width * sharpness;
-  canvas.height = view.height * sharpness;
-  const pen = canvas.getContext("2d");
-  pen.scale(sharpness, sharpness);
+  const pens = sheets.map((sheet) => {
+    const canvas = sheet.setBounds(bounds).getElement();
+    Object.assign(canvas, { width: view.width * sharpness, height: view.height * sharpness });
+    const pen = canvas.getContext("2d");
+    pen.scale(sharpness, sharpness);
+    return pen;
+  });
   const shown = (key) => document.querySelector(`#layers [value=${key}]`)?.checked ?? true;
-  paint(pen, scene, scene.layers.filter((layer) => shown(layer.key)), view);
-  sheet.setBounds(bounds);
+  paint(...pens, scene, scene.layers.filter((layer) => shown(layer.key)), view);
   for (const { kind, marker } of scene.sites) {
     if (shown(kind === "suspected" ? kind : "change")) marker.addTo(map);
     else marker.remove();

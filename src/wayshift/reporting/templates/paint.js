@@ -1,10 +1,10 @@
-// Painting the layers on one canvas: there are too many marks to give each a Leaflet object.
+// Painting the layers on a canvas: there are too many marks to give each a Leaflet object.
 // A view has the scene's point at the canvas's corner (left, top), `zoom` pixels to a unit,
 // and its `width` and `height` in pixels.
 
 const BATCH = 64; // a canvas strokes many short paths much faster than one long one
 
-function paint(pen, scene, layers, view) {
+function paint(pen, labelPen, scene, layers, view) {
   const block = scene.block * view.zoom;
   const road = Math.min(Math.max(0.3 * Math.sqrt(block), 0.6), 2.6);
   const toX = (x) => (x - view.left) * view.zoom;
@@ -27,10 +27,10 @@ function paint(pen, scene, layers, view) {
     for (const marks of layer.marks) if (marks.shape === "lines") paintLines(frame, marks);
     for (const marks of layer.marks) if (marks.x) paintDots(frame, marks);
   }
-  Object.assign(pen, { font: "11px system-ui, sans-serif", textAlign: "center", lineWidth: 3 });
-  Object.assign(pen, { strokeStyle: "#ffffffd9", fillStyle: "#454c56", lineJoin: "round" });
-  if (scene.edges.names.length) paintNames(frame);
-  else if (block > 45 && scene.nodes.ids) paintIds(frame);
+  Object.assign(labelPen, { font: "11px system-ui, sans-serif", textAlign: "center", lineWidth: 3 });
+  Object.assign(labelPen, { strokeStyle: "#ffffffd9", fillStyle: "#3d444d", lineJoin: "round" });
+  if (scene.edges.names.length) paintNames({ ...frame, pen: labelPen });
+  else if (block > 45 && scene.nodes.ids) paintIds({ ...frame, pen: labelPen });
 }
 
 function paintCells({ pen, scene, view, toX, toY }, layer) {
@@ -145,7 +145,7 @@ function paintNames({ pen, scene, view, toX, toY }) {
     pen.save();
     pen.translate(spot.px, spot.py);
     pen.rotate(spot.angle);
-    label(pen, names[code], 0, -9);
+    label(pen, names[code], 0, -12);
     pen.restore();
   }
 }
