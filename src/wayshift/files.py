@@ -61,3 +61,11 @@ def _draft(path: PathLike) -> Iterator[tuple[BinaryIO, Path, Path]]:
                 _drafts.discard(draft)
     except OSError as error:
         raise InputError(f"{path}: cannot write: {error.strerror or error}.") from error
+
+
+def make_folder(path: Path) -> None:
+    """Make a folder for outputs, with its parents, unless it is there."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot make the folder: {error.strerror}.") from error

@@ -1,5 +1,6 @@
 """The office of Fernández and Veloso (2006): noisy continuous movement and a reward at the goal."""
 
+import copy
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, cached_property
 
@@ -88,24 +89,35 @@ class Office(World):
         return Task(network, told, rewards=True, discount=self.discount, random_moves=True)
 
     def truth(self, task: Task) -> RandomModel:
-        return _NoiselessOffice(task, self._with_goal(task))
+        return _NoiselessOffice(task, self._known(task))
 
     def open(self, task: Task, seed: np.random.SeedSequence) -> AbstractContextManager[Sampler]:
         return nullcontext(Sampler(self._part(task, seed)))
+
+    def with_goal(self, goal: Id) -> "Office":
+        """This office with its goal moved, unannounced."""
+        goal_node(self.network, goal)
+        moved = copy.copy(self)
+        moved._goal = goal
+        return moved
+
+    @property
+    def goal(self) -> Id:
+        return self.network.nodes[goal_node(self.network, self._goal)]
 
     def robot(self, seed: int = 0) -> "Robot":
         """A robot to drive from Python, one move at a time."""
         part = self._part(self.task(self.network, None), np.random.SeedSequence(seed))
         return Robot(self.network, part)
 
-    def _with_goal(self, task: Task) -> Task:
+    def _known(self, task: Task) -> Task:
         """The task as the world knows it."""
         if task.goal is not None:
             return task
         return Task(task.network, goal_node(task.network, self._goal))
 
     def _part(self, task: Task, seed: np.random.SeedSequence) -> OfficeWorld:
-        known = self._with_goal(task)
+        known = self._known(task)
         assert known.goal is not None
         if not len(known.origins):
             raise InputError(f"No cell can reach the goal {spell(task.network.nodes[known.goal])}.")

@@ -60,6 +60,11 @@ class Simulator(World):
         costs[announced] = network.costs[announced]
         return Simulator(network, costs, self._noise, self._slip, heavy_tails=self._heavy_tails)
 
+    @property
+    def true_costs(self) -> Floats:
+        """By edge: the hidden mean cost, as a copy."""
+        return self._costs.copy()
+
     def with_costs(self, costs: Any) -> "Simulator":
         """This world after an unannounced change to these true mean costs."""
         noise, slip = self._noise, self._slip

@@ -1,0 +1,44 @@
+"""`compare`: running a study and writing its folder."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from wayshift.files import PathLike
+from wayshift.reporting.study_plots import save_figures, study_figures
+from wayshift.studies.comparison import Comparison, run_study
+from wayshift.studies.runner import Runner
+from wayshift.studies.study_file import read_study
+
+
+def compare(
+    study: PathLike | Mapping[str, Any] | None = None,
+    out: PathLike | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **settings: Any,
+) -> Comparison:
+    """Run every method on the same instances of maps x changes x seeds.
+
+    `study` is a TOML file or a dictionary of its keys; `settings` add keys or replace them. With
+    `out`, each run is kept there as it finishes and is never run again, and the tables and plots
+    follow. Runs use `workers` processes, by default one a core, or the Dask cluster of
+    `scheduler`. `progress(done, total)` hears how far they are.
+    """
+    runner = Runner(None if out is None else Path(out), workers, scheduler, progress)
+    result = run_study(read_study(study, **settings), runner)
+    if runner.folder:
+        write_folder(result, runner.folder)
+    return result
+
+
+def write_folder(result: Comparison, folder: Path) -> None:
+    result.save(folder)
+    save_figures(study_figures(result), folder / "plots", "png")
+    for path in (folder / "plots").iterdir():  # a larger study may have been here before
+        number = re.fullmatch(r"scenario-([0-9]+)\.png", path.name)
+        if number and int(number[1]) > len(result.scenarios):
+            path.unlink(missing_ok=True)

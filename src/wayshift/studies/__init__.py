@@ -1,0 +1,1 @@
+"""Comparing methods over maps, changes and seeds, and the experiments of the papers."""

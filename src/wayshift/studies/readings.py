@@ -1,0 +1,105 @@
+"""Judging a policy against the hidden truth while it learns, by step and by episode."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from wayshift.kernels.arrays import Floats, Ints
+from wayshift.methods.measures import value_error
+from wayshift.methods.run import UNLIMITED, Run, Watcher
+from wayshift.network.model import Model
+from wayshift.studies.study import Conditions
+
+AXES = ("step", "episode")
+METRICS = ("test_error", "gap", "failed", "gain", "regret")
+COLUMNS = (*AXES, *METRICS)
+FINAL = len(AXES)  # in place of an axis: the reading at the end of a run
+
+_EVEN_MARKS = 40
+
+
+def marks(conditions: Conditions) -> tuple[Ints, Ints]:
+    """The step counts and the episode counts at which policies are read.
+
+    Methods differ a thousandfold in the steps they need, so those go 20 to a decade. Episodes go
+    evenly through their budget or, without one, 5 to a decade.
+    """
+    steps, episodes = conditions.steps, conditions.episodes
+    by_episode = np.linspace(0, episodes, _EVEN_MARKS + 1) if episodes else _ladder(5, 0)
+    return (
+        _within(conditions.read_steps, _ladder(20, 1), steps),
+        _within(conditions.read_episodes, by_episode, episodes),
+    )
+
+
+def _ladder(per_decade: int, first_power: int) -> Floats:
+    rungs = np.round(10 ** (np.arange(per_decade) / per_decade), 1)
+    return np.outer(10.0 ** np.arange(first_power, 13), rungs).ravel()
+
+
+def _within(given: Sequence[int] | None, usual: Floats, budget: int | None) -> Ints:
+    counts = np.append(usual if given is None else given, [0, budget or 0])
+    counts = np.unique(np.round(counts).astype(np.int64))
+    return counts[counts <= (budget or UNLIMITED)]
+
+
+class Judge:
+    """Knows one instance's truth, if it has one."""
+
+    def __init__(self, truth: Model | None) -> None:
+        self._truth = truth
+        self._last = b"", (np.nan, np.nan, np.nan)
+
+    def verdict(self, best: Ints) -> tuple[float, float, float]:
+        """The test error, the gap, and the origins failed."""
+        if self._truth and (policy := best.tobytes()) != self._last[0]:
+            value = self._truth.evaluate(best)
+            gap = self._truth.gap_of(value)
+            self._last = policy, (value_error(self._truth, value), gap.gap, gap.failed)
+        return self._last[1]
+
+    def regret(self, counts: Floats) -> float:
+        """The expected loss of the steps taken, each against the best move in its state."""
+        return float((counts * self._losses).sum()) if self._truth else np.nan
+
+    @cached_property
+    def _losses(self) -> Floats:
+        """By pair: V*(s) - Q*(s, a)."""
+        assert self._truth
+        value, source = self._truth.solution.value, self._truth.task.layout.source
+        q = self._truth.action_values(value)
+        return np.subtract(value[source], q, out=np.zeros(len(q)), where=q > -np.inf).clip(0)
+
+
+class Reader(Watcher):
+    """Keeps a row of (axis, *COLUMNS) for each mark that a run passes, and one for its end."""
+
+    def __init__(self, judge: Judge, counts: Sequence[Sequence[int]]) -> None:
+        self._judge, self._marks = judge, [[*axis, UNLIMITED] for axis in counts]
+        self._passed = [0, 0]
+        self._rows: list[tuple[float, ...]] = []
+        self._run: Run | None = None
+
+    def due(self, run: Run) -> tuple[int, int]:
+        self._run = run
+        return self._marks[0][self._passed[0]], self._marks[1][self._passed[1]]
+
+    def look(self, run: Run) -> None:
+        reading = self._reading(run.table.best)
+        for axis, marks in enumerate(self._marks):
+            while reading[axis] >= marks[self._passed[axis]]:
+                self._rows.append((axis, *reading))
+                self._passed[axis] += 1
+
+    def finish(self, best: Ints) -> Floats:
+        """All rows. The concluded policy stands in for any read after the last step."""
+        last = self._reading(best)
+        earlier = [row for row in self._rows if row[1] < last[0]]
+        return np.array([*earlier, (FINAL, *last)], float)
+
+    def _reading(self, best: Ints) -> tuple[float, ...]:
+        if (run := self._run) is None:
+            return 0, 0, *self._judge.verdict(best), np.nan, np.nan
+        regret = self._judge.regret(run.tally.sums["count"])
+        return run.steps, run.episodes, *self._judge.verdict(best), run.gain, regret

@@ -1,0 +1,110 @@
+"""Statistics over seeds, from SciPy. Arrays have one row a seed.
+
+A run that never recovers needs infinitely many steps, and a policy that fails an origin has an
+infinite gap. Such runs stay in: they make a mean infinite, and rank last.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wayshift.kernels.arrays import Floats
+
+CONFIDENCE = 0.95
+RESAMPLES = 2000
+_HUGE = 1e150  # stands in for infinity, which no arithmetic survives
+_MOST_NUMBERS = 2**22  # in memory at once while resampling
+
+
+class Estimate(NamedTuple):
+    """By column. The interval is a percentile bootstrap, and NaN for a single seed."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+
+
+def mean(data: Floats) -> Estimate:
+    def of_rows(columns: Floats, rows: Any) -> Floats:
+        # Counting the draws turns a long curve's resamples into one matrix product.
+        draws, seeds = np.atleast_2d(rows), columns.shape[1]
+        spread = draws + seeds * np.arange(len(draws))[:, None]
+        counts = np.bincount(spread.ravel(), minlength=draws.size).reshape(draws.shape)
+        return (columns @ counts.T.astype(float) / seeds).reshape(-1, *rows.shape[:-1])
+
+    return _bootstrap(data, of_rows, 1)
+
+
+def interquartile_mean(data: Floats) -> Estimate:
+    from scipy.stats import trim_mean
+
+    return _bootstrap(data, lambda columns, rows: trim_mean(columns[:, rows], 0.25, axis=-1))
+
+
+def median(data: Floats) -> Estimate:
+    return _bootstrap(data, lambda columns, rows: np.median(columns[:, rows], axis=-1))
+
+
+def mean_ranks(data: Floats) -> Floats:
+    """By column: its mean rank within each row, 1 for the lowest. Ties share their ranks."""
+    from scipy.stats import rankdata
+
+    return rankdata(_rounded(data), axis=1).mean(axis=0)
+
+
+def win_shares(data: Floats) -> Floats:
+    """By column: the share of rows in which it is lowest. A tie splits the win."""
+    lowest = _rounded(data) == _rounded(data).min(axis=1, keepdims=True)
+    return (lowest / lowest.sum(axis=1, keepdims=True)).mean(axis=0)
+
+
+def paired_p(first: Floats, second: Floats, alternative: str = "two-sided") -> float:
+    """Wilcoxon's signed-rank test, which leaves out the pairs that tie."""
+    from scipy.stats import wilcoxon
+
+    differences = _rounded(_rounded(first) - _rounded(second))
+    differences = differences[differences != 0]
+    if len(differences) < 2:
+        return 1.0
+    return float(wilcoxon(differences, alternative=alternative).pvalue)
+
+
+def unpaired_p(first: Floats, second: Floats, alternative: str = "two-sided") -> float:
+    """The Mann-Whitney U test."""
+    from scipy.stats import mannwhitneyu
+
+    first, second = _rounded(first), _rounded(second)
+    if len(np.union1d(first, second)) < 2:
+        return 1.0
+    return float(mannwhitneyu(first, second, alternative=alternative).pvalue)
+
+
+def _rounded(data: Floats) -> Floats:
+    """Two equally good policies differ by rounding errors, which must not break a tie."""
+    return np.round(data.clip(-_HUGE, _HUGE), 9)
+
+
+def _bootstrap(
+    data: Floats, statistic: Callable[[Floats, Any], Floats], numbers_a_draw: int | None = None
+) -> Estimate:
+    """`statistic(columns, rows)` gives each column's value for each resample of the rows."""
+    from scipy.stats import bootstrap
+
+    columns, rows = data.reshape(len(data), -1).T.clip(-_HUGE, _HUGE), np.arange(len(data))
+    estimate = np.full((3, len(columns)), np.nan)
+    known = ~np.isnan(columns).any(axis=1)
+    if known.any():
+        estimate[0, known] = statistic(columns[known], rows)
+    if known.any() and len(rows) > 1:
+        estimate[1:, known] = bootstrap(
+            (rows,),
+            lambda rows, axis: statistic(columns[known], rows),
+            n_resamples=RESAMPLES,
+            batch=max(1, _MOST_NUMBERS // (len(rows) * (numbers_a_draw or len(columns)))),
+            confidence_level=CONFIDENCE,
+            method="percentile",
+            rng=0,
+        ).confidence_interval
+    estimate = np.where(np.abs(estimate) > _HUGE**0.75, np.copysign(np.inf, estimate), estimate)
+    return Estimate(*estimate.reshape(3, *data.shape[1:]))
