@@ -22,6 +22,7 @@ from wayshift.network.select import find_change
 from wayshift.network.town import town
 from wayshift.reporting.animation import animate
 from wayshift.reporting.change_page import report
+from wayshift.reporting.compare import compare
 from wayshift.reporting.curves import plot_curves
 from wayshift.reporting.export_sumo import export_sumo_weights
 from wayshift.reporting.exports import export_affected, export_costs, export_policy, export_routes
@@ -88,6 +89,7 @@ __all__ = [
     "WorldError",
     "adapt",
     "animate",
+    "compare",
     "effects",
     "export_affected",
     "export_costs",
