@@ -35,6 +35,7 @@ from wayshift.reporting.plots import (
     plot_values,
 )
 from wayshift.reporting.recording import Recording, record
+from wayshift.reporting.reproduce import reproduce
 from wayshift.router.effects import effects
 from wayshift.router.route import Route
 from wayshift.router.router import Router
@@ -117,6 +118,7 @@ __all__ = [
     "read_network",
     "record",
     "report",
+    "reproduce",
     "solve",
     "test_error",
     "town",
