@@ -40,6 +40,7 @@ from wayshift.router.effects import effects
 from wayshift.router.route import Route
 from wayshift.router.router import Router
 from wayshift.router.store import load
+from wayshift.studies.comparison import Comparison
 from wayshift.worlds.base import World
 from wayshift.worlds.gym import GymWorld, gym_world
 from wayshift.worlds.office import Office
@@ -52,6 +53,7 @@ __all__ = [
     "METHODS",
     "Boltzmann",
     "Change",
+    "Comparison",
     "Copy",
     "DynaQ",
     "DynaQPlus",
