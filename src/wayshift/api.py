@@ -36,6 +36,7 @@ from wayshift.reporting.plots import (
 )
 from wayshift.reporting.recording import Recording, record
 from wayshift.reporting.reproduce import reproduce
+from wayshift.reporting.study_plots import plot_recovery, plot_study
 from wayshift.router.effects import effects
 from wayshift.router.route import Route
 from wayshift.router.router import Router
@@ -113,7 +114,9 @@ __all__ = [
     "plot_frontier",
     "plot_network",
     "plot_policy",
+    "plot_recovery",
     "plot_route",
+    "plot_study",
     "plot_values",
     "read_change",
     "read_costs",
