@@ -4,6 +4,7 @@ from wayshift.errors import InputError, Interrupted, NoRoute, WayshiftError, Wor
 from wayshift.formats.changes import read_change
 from wayshift.formats.costs import read_costs
 from wayshift.formats.read import read_network
+from wayshift.methods.agent import Problem, PythonMethod
 from wayshift.methods.base import Method
 from wayshift.methods.learning import adapt, learn, solve
 from wayshift.methods.measures import frontier, gap, hop_weights, hops, test_error
@@ -74,7 +75,9 @@ __all__ = [
     "PolicyLibrary",
     "PrioritizedSweeping",
     "ProbeWorld",
+    "Problem",
     "Prq",
+    "PythonMethod",
     "Random",
     "Recording",
     "Repair",
