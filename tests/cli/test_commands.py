@@ -56,8 +56,9 @@ def test_change_files_and_options_add_up(wayshift, model):
 
 def test_the_summary_names_who_is_affected_and_cut_off(wayshift, model):
     args = "adapt", model, "--close-node", "b", "-o", "new.npz"
-    out = " ".join(wayshift(*args, "--affected", "who.csv").out.split())
+    out = " ".join(wayshift(*args, "--affected", "who.csv", "--report", "r.html").out.split())
     assert "affected: 2 origins (e a)" in out and "cut off: 1 node (e)" in out
+    assert "<html" in Path("r.html").read_text()
     facts = wayshift(*args, "--json").json
     assert (facts["steps"], facts["examples"]["cut_off"]) == (0, ["e"])
     assert [row["node"] for row in csv.DictReader(Path("who.csv").read_text().splitlines())] == [

@@ -41,6 +41,7 @@ from wayshift.cli import worlds
         ("adapt town.npz --set-cost ab -o m.npz", "17=4.5"),
         ("adapt town.npz --affected x.txt -o m.npz", ".csv or .geojson"),
         ("adapt town.npz --affected x.csv -o x.csv", "two outputs"),
+        ("adapt town.npz --report room.txt -o m.npz", "must end in .html"),
         ("export town.npz --what routes -o x.csv", "--from"),
         # Outputs are checked first: the network here does not exist either.
         ("learn none.map -o no/m.npz", "there is no folder"),

@@ -51,6 +51,8 @@ class Archive:
         expect(array.dtype == dtype and array.ndim == len(shape), f"the type of {name}")
         fits = (wanted in (None, size) for wanted, size in zip(shape, array.shape, strict=True))
         expect(all(fits), f"the size of {name}")
+        if array.dtype == bool:
+            expect(array.view(np.uint8).max(initial=0) <= 1, f"a value of {name}")
         if within and array.size:
             expect(within[0] <= array.min() and array.max() <= within[1], f"a value of {name}")
         return np.ascontiguousarray(array)
@@ -61,9 +63,12 @@ class Archive:
             array = self.arrays[name]
             kind = (array.dtype.name, array.ndim)
             expect(kind in (("int64", 1), ("int32", 2), ("float64", 2)), f"the type of {name}")
-            return array
+            expect(array.ndim == 1 or array.shape[1] == 2 or array.dtype == np.int32, name)
+            expect(array.shape[1:] != (0,), f"the size of {name}")
+            return np.ascontiguousarray(array)
         text = self.get(name, np.uint8, None).tobytes().decode()
         ends = np.cumsum(self.get(f"{name}.lengths", np.uint32, None)).tolist()
+        expect(len(text) == (ends[-1] if ends else 0), f"the size of {name}")
         return np.array([text[a:b] for a, b in zip([0, *ends], ends, strict=False)], TEXT)
 
     def plain(self, kind: type[T], name: str) -> T:

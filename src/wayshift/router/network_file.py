@@ -11,6 +11,7 @@ from wayshift.network.network import About, Network
 from wayshift.network.ragged import Ragged
 from wayshift.router.archive import Archive, expect
 
+_FAR = 1e100  # no coordinate is larger, so that distances do not overflow
 _ARRAYS = ("tail", "head", "costs", "edge_closed", "node_closed", "banned", "zones", "xy")
 
 
@@ -54,8 +55,13 @@ def unpack_network(archive: Archive) -> Network:
         details={name: _details(archive, name, size) for name in header["details"]},
         about=archive.plain(About, "about"),
     )
+    arriving, leaving = network.banned.T
+    expect(np.array_equal(network.head[arriving], network.tail[leaving]), "a banned turn")
+    expect(network.xy is None or not np.any(np.abs(network.xy) > _FAR), "a coordinate")
+    plain = (isinstance(value, str | int | float) for value in network.about.options.values())
+    expect(all(plain), "a reader option")
     if network.actions is not None:
-        expect(size == count * len(network.actions) > 0, "the number of actions")
+        _check_states(network, len(network.actions))
     if network.grid:
         _check_grid(network, network.grid)
     return network
@@ -65,12 +71,28 @@ def _details(archive: Archive, name: str, edges: int) -> Ragged:
     values = archive.column(f"details.{name}")
     first = archive.get(f"details.{name}.first", np.uint32, edges + 1, within=(0, len(values)))
     expect(np.all(first[1:] >= first[:-1]), f"details.{name}")
+    expect(first[0] == 0 and first[-1] == len(values), f"details.{name}")
+    points = values.dtype.kind == "f" and not np.any(np.abs(values) > _FAR)
+    expect(points if name == "shape" else values.ndim == 1, f"details.{name}")
     return Ragged(first, values)
+
+
+def _check_states(network: Network, actions: int) -> None:
+    expect(len(network.edges) == len(network.nodes) * actions > 0, "the number of actions")
+    states = np.arange(len(network.edges)) // actions
+    expect(np.all((network.tail == states) & (network.head == states)), "the state of an action")
+    expect(not (network.grid or len(network.banned) or network.zones.any()), "a map of states")
 
 
 def _check_grid(network: Network, grid: Grid) -> None:
     cells = network.nodes.values
-    expect(cells.shape[1:] == (2,) and len(cells) and not len(network.banned), "the grid")
+    expect(cells.shape[1:] == (2,) and len(cells), "the grid")
+    expect(not len(network.banned) and not network.zones.any(), "the grid")
+    expect(all(abs(number) <= _FAR for number in (grid.step, *(grid.origin or ()))), "the frame")
+    axes = np.zeros(len(network.edges), np.int8)
     for column, size in zip(cells.T, (grid.width, grid.height), strict=True):
         expect(column.min() >= 0 and column.max() < size, "a cell")
-        expect(np.all(np.abs(column[network.head] - column[network.tail]) <= 1), "a move")
+        moved = np.abs(column[network.head] - column[network.tail])
+        expect(np.all(moved <= 1), "a move")
+        axes += moved
+    expect(np.all((axes >= 1) & (axes <= grid.moves // 4)), "a move")

@@ -30,6 +30,9 @@ _Reuse = Annotated[
 _Affected = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write the affected origins: .csv or .geojson.")
 ]
+_Report = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write an HTML page that shows the change.")
+]
 
 
 def command(
@@ -40,6 +43,7 @@ def command(
     goal: _Goal = None,
     reuse: _Reuse = None,
     affected: _Affected = None,
+    report: _Report = None,
     as_json: Json = False,
     changing: Changing,
     training: Training,
@@ -53,7 +57,7 @@ def command(
     """
     sources = [name, *files_in(reading, experience, changing)]
     check_model_output(output, sources)
-    check_distinct(output, affected)
+    check_distinct(output, affected, report)
 
     from wayshift.cli.printing import print_summary
     from wayshift.cli.progress import Progress
@@ -69,21 +73,16 @@ def command(
         )
         target = node_at(network_of(world), goal, "goal")
         keywords = training.keywords(network_of(world), progress)
-        if affected:
-            from wayshift.reporting.export_sheets import is_geojson
-
-            check_export(affected, before.network, [model, *(reuse or ()), *sources])
-            is_geojson(affected, network_of(world))
+        for path in filter(None, (affected, report)):
+            check_export(path, before.network, [model, *(reuse or ()), *sources])
+        _check_kinds(network_of(world), affected, report)
         progress.stage("Adapting")
         router = train_and_save(
             lambda: adapt(routers, world, method, goal=target, **keywords), output
         )
-        progress.stage("Writing")
-        if affected:
-            from wayshift.reporting.exports import export_affected
-
-            export_affected(before, router, affected)
     print_summary(router, as_json, before)
+    with Progress("Writing"):
+        _write_accounts(before, router, affected, report)
 
 
 def _changed(before: "Router", name: str | None, reading: Reading, changing: Changing) -> "Network":
@@ -93,3 +92,27 @@ def _changed(before: "Router", name: str | None, reading: Reading, changing: Cha
         refuse(replace(reading, encoding=None), "only with --network")
     network = before.network if name is None else reading.network(name, before.network)
     return changing.applied(network, reading.encoding)
+
+
+def _check_kinds(network: "Network", affected: Path | None, report: Path | None) -> None:
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{report}: a report's name must end in .html.")
+    if affected and network.actions:
+        raise InputError("--affected needs a map.")
+    if affected:
+        from wayshift.reporting.export_sheets import is_geojson
+
+        is_geojson(affected, network)
+
+
+def _write_accounts(
+    before: "Router", after: "Router", affected: Path | None, page: Path | None
+) -> None:
+    if affected:
+        from wayshift.reporting.exports import export_affected
+
+        export_affected(before, after, affected)
+    if page:
+        from wayshift.reporting.change_page import report
+
+        report(before, after, page)
