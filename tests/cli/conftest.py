@@ -50,6 +50,21 @@ def town(tmp_path):
 
 
 @pytest.fixture
+def trips(town, tmp_path):
+    """Ten days on which bd takes 30 at eight in the morning, and all else is as on the map."""
+    costs = {"ab": 1, "bd": 1, "ac": 2, "cd": 2, "ad": 9}
+    rows = [
+        f"{edge},{30 if (edge, hour) == ('bd', 8) else cost},2024-03-{day} {hour:02}:{minute}:00"
+        for edge, cost in costs.items()
+        for day in range(11, 21)
+        for hour in (3, 8)
+        for minute in (10, 40)
+    ]
+    (tmp_path / "trips.csv").write_text("\n".join(["edge,travel_time,time", *rows]))
+    return "trips.csv"
+
+
+@pytest.fixture
 def model(wayshift, town):
     wayshift("learn", town, "--goal", "d", "-o", "town.npz")
     return "town.npz"

@@ -5,6 +5,8 @@ import json
 from pathlib import Path
 
 import pytest
+from sumo_city import build, flow
+from sumo_city import demand as demand_of
 
 import wayshift as ws
 
@@ -124,6 +126,32 @@ def test_info_describes_networks_and_models(wayshift, town, model):
 def test_solve_without_an_origin_sums_up_all_of_them(wayshift, town):
     facts = wayshift("solve", town, "--goal", "d", "--json").json
     assert (facts["origins"], facts["mean_cost"]) == (4, (2 + 1 + 2 + 2) / 4)
+
+
+def test_a_log_gives_routes_and_costs_by_time_of_day(wayshift, town, trips):
+    Path(trips).write_text(Path(trips).read_text().replace("travel_time", "took"))
+    args = "learn", town, "--goal", "d", "--trips", trips, "-o", "m.npz"
+    assert "--trips-cost-column" in wayshift(*args, status=2).err
+    assert wayshift(*args, "--trips-cost-column", "took", "--json").json["steps"] == 200
+    night, rush = (route(wayshift, "m.npz", "a", "--depart", at) for at in ("03:15", "08:15"))
+    assert (night["edges"], rush["edges"]) == (["ab", "bd"], ["ac", "cd"])
+    assert rush["depart"] == "08:15:00" < rush["arrive"]
+    wayshift("export", "m.npz", "--depart", "08:15", "-o", "rush.csv")
+    assert ws.read_costs("rush.csv", ws.read_network(town))[1] == pytest.approx(30, rel=0.15)
+    wayshift("export", "m.npz", "--depart", "08:15", "--from", "a", "-o", "way.csv")
+    assert rush["arrive"] in Path("way.csv").read_text()
+
+
+def test_sumo_is_probed_before_and_after_a_closure(wayshift, tmp_path):
+    net, demand = build(tmp_path), demand_of(tmp_path, flow("e", "A1B1 B1C1 C1D1"))
+    traffic = "--demand", demand, "--steps", 30, "--warm-up", 20, "--json", "-o", "m.npz"
+    assert wayshift("learn", net, "--goal", "D1", *traffic).json["steps"] == 30
+    change = "adapt", "m.npz", "--close-edge", "B1C1", *traffic
+    assert "--sumo-net" in wayshift(*change, status=2).err
+    assert wayshift(*change, "--sumo-net", net).json["steps"] > 0
+    assert "B1C1" not in route(wayshift, "m.npz", "A1")["edges"]
+    assert "duarouter" in wayshift("export", "m.npz", "-o", "weights.xml").err
+    assert '<edge id="B1C1"' in Path("weights.xml").read_text()
 
 
 def test_an_environment_is_learnt_adapted_solved_and_exported(wayshift):

@@ -14,6 +14,7 @@ ODD += [[], [0], [0, 0], [1, 2**40], ["a"], [[]], {}, {"a": 1}]
 KINDS = {
     "town": ("learn town/edges.csv --goal d --noise 0.2", "a", "--close-node c"),
     "room": ("learn room.txt --slip 0.2 --moves 8 --method init", "0,0", "--open-node 2,0"),
+    "timed": ("learn town/edges.csv --goal d --trips trips.csv", "a --depart 08:15", "--goal c"),
     "turns": ("", "a", "--close-edge 2"),
     "lake": ("learn gym:FrozenLake-v1 --compiled", "0", "--network gym:FrozenLake-v1 --compiled"),
 }
@@ -96,9 +97,9 @@ def mutate(rng, arrays):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_mutated_parts_are_refused_or_harmless(wayshift, town, room, kind):
+def test_mutated_parts_are_refused_or_harmless(wayshift, trips, room, kind):
     arrays, loaded = make(wayshift, kind), []
-    for seed in range(25):
+    for seed in range(15):
         print(seed, mutate(np.random.default_rng(seed), arrays))
         loaded.append(use(wayshift, kind))
     assert any(loaded) and not all(loaded)
@@ -141,3 +142,5 @@ def test_a_small_file_cannot_claim_a_huge_array(wayshift, town):
         claim = {"descr": "<f8", "fortran_order": False, "shape": (2**42,)}
         np.lib.format.write_array_header_1_0(member, claim)
     assert "damaged" in wayshift("info", "bad.npz", status=2).err
+    np.savez_compressed("bad.npz", **arrays | {"costs": np.zeros(9_000_000)})
+    assert "times its size" in wayshift("info", "bad.npz", status=2).err

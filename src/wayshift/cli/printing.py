@@ -22,7 +22,9 @@ def print_route(route: Route, network: Network, as_json: bool, exact: bool = Fal
     """An `exact` route has no interval, and needs no observations."""
     facts = {"cost": route.cost, "nodes": route.nodes, "edges": route.edges}
     if as_json:
-        say_json(facts if exact else facts | vars(route))
+        say_json(
+            facts if exact else facts | {k: v for k, v in vars(route).items() if v is not None}
+        )
         return
     low, high = route.interval
     doubt = "" if exact or low == high else f" (90% interval {low:.4g} to {high:.4g})"
@@ -33,6 +35,7 @@ def print_route(route: Route, network: Network, as_json: bool, exact: bool = Fal
         {
             "route": f"{spell(route.nodes[0])} to {spell(route.nodes[-1])}",
             "cost": amount(route.cost, network) + doubt,
+            "time": route.depart and f"{route.depart} to {route.arrive}",
             "never observed": not exact and never,
             "streets": ", ".join(_streets(route, network)),
             "nodes": " ".join(map(spell, route.nodes)),

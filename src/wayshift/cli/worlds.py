@@ -1,5 +1,6 @@
 """The options that say where experience comes from."""
 
+import shlex
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _simulator = partial(option, "A simulator")
 _log = partial(option, "A trip log")
+_sumo = partial(option, "Probes in a SUMO simulation")
 _gym = partial(option, "A Gymnasium environment")
 _Text = str | None
 
@@ -75,7 +77,7 @@ class Simulation:
 
 @dataclass(frozen=True)
 class Trips:
-    trips: Annotated[Path | None, _log("FILE", "Recorded trips, as CSV or Parquet.")] = None
+    trips: Annotated[Path | None, _log("FILE", "CSV, Parquet or SUMO vehroutes.")] = None
     trips_edge_column: Annotated[_Text, _log("COLUMN", "Its column of edge ids.")] = None
     trips_from_column: Annotated[_Text, _log("COLUMN", "Its column of first nodes.")] = None
     trips_to_column: Annotated[_Text, _log("COLUMN", "Its column of second nodes.")] = None
@@ -102,20 +104,55 @@ class Trips:
 
 
 @dataclass(frozen=True)
+class Traffic:
+    demand: Annotated[
+        list[Path] | None, _sumo("FILE", "A SUMO route file of traffic. May be repeated.")
+    ] = None
+    sumo_net: Annotated[
+        Path | None, _sumo("FILE", "The .net.xml to simulate. Default: the network that is read.")
+    ] = None
+    begin: Annotated[float | None, _sumo("SECONDS", "When the simulation begins.")] = None
+    end: Annotated[float | None, _sumo("SECONDS", "When it ends, to begin again.")] = None
+    warm_up: Annotated[float | None, _sumo("SECONDS", "How long the streets fill first.")] = None
+    probes: Annotated[int | None, _sumo("N", "The most probes at once. Default 20.")] = None
+    sumo_options: Annotated[_Text, _sumo("TEXT", "More of SUMO's options, in quotes.")] = None
+
+    def world(self, network: "Network", name: _Text) -> "World":
+        from wayshift.worlds.sumo import SumoWorld
+
+        if not (net_file := self.sumo_net or name):
+            raise InputError("A model holds no SUMO network. Give its file with --sumo-net.")
+        keywords = given(replace(self, demand=None, sumo_net=None, sumo_options=None))
+        if vehicle := network.about.options.get("vehicle"):
+            keywords["vehicle"] = vehicle
+        try:
+            words = shlex.split(self.sumo_options or "")
+        except ValueError as error:
+            raise InputError(f"--sumo-options: {error}.") from error
+        return SumoWorld(net_file, self.demand, options=words, network=network, **keywords)
+
+
+@dataclass(frozen=True)
 class Experience:
     """The sources of experience on a network, of which one at most may be given."""
 
     simulation: Simulation
     log: Trips
+    traffic: Traffic
 
     def world(
-        self, network: "Network", encoding: _Text, before: "Router | None" = None
+        self, network: "Network", name: _Text, encoding: _Text, before: "Router | None" = None
     ) -> "World | Network":
-        """The network itself, if no source is given."""
+        """The network itself, if no source is given. `name` is the file it was read from."""
         if self.log.trips:
             refuse(self.simulation, "to a simulator, not with --trips")
+            refuse(self.traffic, "to SUMO, not with --trips")
             return self.log.world(network, encoding)
         refuse(self.log, "only with --trips")
+        if self.traffic.demand or self.traffic.sumo_net:
+            refuse(self.simulation, "to the built-in simulator, not to SUMO")
+            return self.traffic.world(network, name)
+        refuse(self.traffic, "only with --demand or --sumo-net")
         if given(self.simulation):
             return self.simulation.world(network, encoding, before)
         return network

@@ -24,6 +24,7 @@ from wayshift.reporting.export_sheets import (
     traced,
     write_sheet,
 )
+from wayshift.router.departure import When, seconds_of
 from wayshift.router.effects import effects
 from wayshift.router.route import Route
 from wayshift.router.router import Router
@@ -54,14 +55,21 @@ def export_policy(router: Router, path: PathLike) -> None:
     write_sheet(sheet, network, path)
 
 
-def export_costs(router: Router, path: PathLike) -> None:
-    """One row an edge: its learnt mean cost, how sure that is, and the samples behind it."""
+def export_costs(router: Router, path: PathLike, depart: When | None = None) -> None:
+    """One row an edge: its learnt mean cost, how sure that is, and the samples behind it.
+
+    With `depart`, the cost and its uncertainty are those of that time of day.
+    """
     network, seen = _mapped(router, "edge costs"), router.statistics
-    edges = np.arange(len(network.edges))
+    edges, costs = np.arange(len(network.edges)), router.edge_costs(depart)
+    variance = router.belief.variance
+    if depart is not None and (periods := router.periods):
+        at = periods.row, periods.at(seconds_of(depart, periods.timezone))
+        variance = variance * periods.factor[at] ** 2 + costs**2 * periods.variance[at]
     columns: dict[str, Column] = {
         **_ends(network, edges),
-        "cost": router.belief.mean,
-        "cost_sd": lambda rows: pl.Series(np.sqrt(router.belief.variance[rows])),
+        "cost": costs,
+        "cost_sd": lambda rows: pl.Series(np.sqrt(variance[rows])),
         "samples": seen.count,
         "sample_mean": np.where(seen.count > 0, seen.mean, np.nan),
         "sample_sd": seen.spread,
@@ -90,6 +98,9 @@ def export_routes(router: Router, routes: Route | Iterable[Route], path: PathLik
         "origin": named(network.nodes, origins),
         "destination": named(network.nodes, destinations),
     }
+    if any(route.depart for route in routes):
+        times = np.array([(route.depart or "", route.arrive or "") for route in routes])[which]
+        columns |= {"depart": times[:, 0], "arrive": times[:, 1]}
     if geojson:
         columns |= dict(zip(("cost", "cost_low", "cost_high"), totals.T, strict=True))
         columns |= {"edges": sizes, "unobserved": np.array([len(r.unobserved) for r in routes])}

@@ -16,7 +16,7 @@ from wayshift.errors import InputError
 from wayshift.files import PathLike, replacing
 from wayshift.kernels.arrays import NO_PAIR
 from wayshift.kernels.tally import OUTCOME
-from wayshift.limits import MAX_COST, MAX_FILE_BYTES
+from wayshift.limits import FREE_EXPANSION_BYTES, MAX_COST, MAX_EXPANSION, MAX_FILE_BYTES
 from wayshift.network.model import Solution
 from wayshift.network.task import Task
 from wayshift.router.archive import Archive, Damaged, expect
@@ -73,7 +73,10 @@ def _read(stream: Any) -> Archive:
     if stream.read(4) != b"PK\3\4":
         raise foreign
     with zipfile.ZipFile(stream) as bundle:
-        if sum(member.file_size for member in bundle.infolist()) > 4 * MAX_FILE_BYTES:
+        unpacked, size = sum(part.file_size for part in bundle.infolist()), stream.seek(0, 2)
+        if unpacked > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * size):
+            raise _Refused(f"it claims to unpack to over {MAX_EXPANSION} times its size.")
+        if unpacked > 4 * MAX_FILE_BYTES:
             raise _Refused(f"a model is limited to {4 * MAX_FILE_BYTES >> 30} GiB.")
 
         def array(name: str) -> NDArray[Any]:

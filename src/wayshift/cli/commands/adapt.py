@@ -69,7 +69,7 @@ def command(
         routers = [load(path) for path in (model, *(reuse or ()))]
         before = routers[0]
         world = environment.world(name, reading, experience, changing) or experience.world(
-            _changed(before, name, reading, changing), reading.encoding, before
+            _changed(before, name, reading, changing), name, reading.encoding, before
         )
         target = node_at(network_of(world), goal, "goal")
         keywords = training.keywords(network_of(world), progress)

@@ -2,14 +2,17 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wayshift.cli.console import note
-from wayshift.cli.options import Destination, Model, node_at
+from wayshift.cli.options import Departure, Destination, Model, node_at
 from wayshift.cli.saving import check_export
 from wayshift.errors import InputError
+
+if TYPE_CHECKING:
+    from wayshift.router.router import Router
 
 
 class What(StrEnum):
@@ -19,11 +22,15 @@ class What(StrEnum):
     affected = "affected"
 
 
+_WEIGHTS = "A .xml file holds SUMO weights, which are the costs over the whole day."
 _Output = Annotated[
-    Path, typer.Option("--output", "-o", metavar="FILE", help="A .csv or .geojson file to write.")
+    Path,
+    typer.Option(
+        "--output", "-o", metavar="FILE", help="A .csv, a .geojson, or a .xml of SUMO weights."
+    ),
 ]
 _What = Annotated[
-    What | None, typer.Option(help="Default: policy, or what --from or --before implies.")
+    What | None, typer.Option(help="Default: policy, unless another option implies it.")
 ]
 _Origins = Annotated[
     list[str] | None,
@@ -40,18 +47,22 @@ def command(
     what: _What = None,
     origins: _Origins = None,
     destination: Destination = None,
+    depart: Departure = None,
     before: _Before = None,
 ) -> None:
-    """Write a policy, routes, edge costs or affected origins."""
-    what = what or (What.routes if origins else What.affected if before else What.policy)
-    for flag, value, kind in (
-        ("--from", origins, What.routes),
-        ("--before", before, What.affected),
+    """Write a policy, routes, costs or affected origins."""
+    costly = depart or _is_weights(output)
+    usual = What.affected if before else What.costs if costly else What.policy
+    what = what or (What.routes if origins else usual)
+    for holds, complaint in (
+        (bool(origins) == (what is What.routes), "--from and --what routes go together."),
+        (bool(before) == (what is What.affected), "--before and --what affected go together."),
+        (origins or not destination, "--to needs --from."),
+        (not depart or what in (What.routes, What.costs), "--depart is for routes and costs."),
+        (not _is_weights(output) or (what is What.costs and not depart), _WEIGHTS),
     ):
-        if bool(value) != (what is kind):
-            raise InputError(f"{flag} and --what {kind} go together.")
-    if destination and not origins:
-        raise InputError("--to needs --from.")
+        if not holds:
+            raise InputError(complaint)
 
     from wayshift.cli.progress import Progress
     from wayshift.reporting import exports
@@ -62,14 +73,29 @@ def command(
         network = router.network
         check_export(output, network, [model, before])
         if origins:
+            starts = [node_at(network, place, "origin") for place in origins]
             goal = node_at(network, destination, "goal")
-            routes = [router.route(node_at(network, place, "origin"), goal) for place in origins]
-            exports.export_routes(router, routes, output)
+            exports.export_routes(router, [router.route(s, goal, depart) for s in starts], output)
         elif before:
             exports.export_affected(load(before), router, output)
         elif what is What.costs:
-            exports.export_costs(router, output)
+            _export_costs(router, output, depart)
         else:
             exports.export_policy(router, output)
     if output.suffix.lower().endswith("json") and not network.about.geographic:
         note("The coordinates are the map's own, not longitudes and latitudes.")
+
+
+def _is_weights(output: Path) -> bool:
+    return output.suffix.lower() == ".xml"
+
+
+def _export_costs(router: "Router", output: Path, depart: str | None) -> None:
+    from wayshift.reporting.export_sumo import export_sumo_weights
+    from wayshift.reporting.exports import export_costs
+
+    if _is_weights(output):
+        export_sumo_weights(router, output)
+        note(f"Use it with: duarouter --weight-files {output} --no-internal-links")
+    else:
+        export_costs(router, output, depart)

@@ -31,7 +31,7 @@ def command(
     method = training.chosen()
     with Progress("Reading") as progress:
         world = environment.world(name, reading, experience) or experience.world(
-            reading.network(name), reading.encoding
+            reading.network(name), name, reading.encoding
         )
         target = node_at(network_of(world), goal, "goal")
         keywords = training.keywords(network_of(world), progress)

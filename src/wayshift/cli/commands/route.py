@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from wayshift.cli.options import Destination, Json, Model, node_at
+from wayshift.cli.options import Departure, Destination, Json, Model, node_at
 from wayshift.errors import InputError
 
 
@@ -12,6 +12,7 @@ def command(
     model: Model,
     origin: Annotated[str, typer.Option("--from", metavar="PLACE", help="Where to start.")],
     destination: Destination = None,
+    depart: Departure = None,
     as_json: Json = False,
 ) -> None:
     """Print a route, its cost and how sure that is."""
@@ -25,5 +26,5 @@ def command(
         if network.actions:
             raise InputError(f"{model} has no map, so no routes. `wayshift export` has its policy.")
         ends = node_at(network, origin, "origin"), node_at(network, destination, "goal")
-        route = router.route(*ends)
+        route = router.route(*ends, depart)
     print_route(route, network, as_json)
