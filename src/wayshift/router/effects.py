@@ -6,6 +6,7 @@ import numpy as np
 
 from wayshift.kernels.arrays import Flags, Floats, Ints
 from wayshift.network.matching import Match, carry, forward, match
+from wayshift.network.model import SureModel
 from wayshift.router.router import Router
 
 NOTICEABLE = 0.01  # a smaller share of an origin's cost is taken for noise in the estimates
@@ -49,4 +50,23 @@ def effects(before: Router, after: Router, found: Match | None = None) -> Effect
     is_open = ~network.node_closed
     cut_off = was_alive & is_open & ~after.task.alive[: len(new)]
     affected = is_open & (cut_off | noticeably | (was != now) & (moved | blocked))
+    if not exact and before.goal == after.goal and not after.task.rewards:
+        with np.errstate(invalid="ignore"):
+            affected &= ~(np.abs(new - old) <= _drift(before, after, found))
     return Effects(old, new, was, now, cut_off, affected)
+
+
+def _drift(before: Router, after: Router, found: Match) -> Floats:
+    """By node: how far fresh samples alone may move its cost; -1 if a route meets a change."""
+    network = after.network
+    altered = found.repriced | (carry(before.network.usable, found.edges, False) != network.usable)
+    altered[after.trace.changed] = True
+    was_altered = np.append(altered, True)[forward(found.edges, len(before.network.edges))]
+
+    def variance(router: Router, changed: Flags) -> Floats:
+        by_edge = np.where(changed, np.inf, router.belief.variance)
+        along = SureModel(router.task, by_edge).evaluate(router.solution.best)
+        return -along[: len(router.network.nodes)]
+
+    total = carry(variance(before, was_altered), found.nodes, np.inf) + variance(after, altered)
+    return np.where(np.isfinite(total), 3 * np.sqrt(np.abs(total)), -1)
