@@ -64,6 +64,26 @@ def group(keys: Ints, count: int) -> tuple[Ints, Ints]:
     return first[:-1], order
 
 
+@kernel
+def _gather(values: NDArray[Any], at: Ints, taken: NDArray[Any]) -> None:
+    for i in range(len(at)):
+        taken[i] = values[at[i]]
+
+
+def take(values: NDArray[Any], at: Ints) -> NDArray[Any]:
+    """values[at] for one of a layout's arrays, which NumPy would first copy into 64 bits."""
+    taken = np.empty(len(at), values.dtype)
+    _gather(values, at, taken)
+    return taken
+
+
+def frozen(values: Floats) -> Floats:
+    """A read-only view. Numba would compile a kernel once for those and once for the others."""
+    view = np.ascontiguousarray(values, np.float64).view()
+    view.flags.writeable = False
+    return view
+
+
 def offsets(sizes: Ints) -> Ints:
     """Where each of consecutive runs of these sizes begins, and where the last one ends."""
     first = np.zeros(len(sizes) + 1, np.uint32)

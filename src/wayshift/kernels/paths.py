@@ -10,6 +10,7 @@ import numpy as np
 from wayshift.kernels.arrays import NO_PAIR, Flags, Floats, Ints, Layout
 from wayshift.kernels.heap import Heap, pop, push
 from wayshift.kernels.jit import inline, kernel
+from wayshift.kernels.prefetch import prefetch
 
 
 class Tree(NamedTuple):
@@ -28,20 +29,51 @@ def _offer(tree: Tree, state: int, pair: int, value: float) -> None:
     if value > tree.value[state]:
         tree.value[state], tree.best[state] = value, pair
         push(tree.heap, state, value)
+        layout = tree.layout
+        for at in range(layout.into_first[state], layout.into_first[state + 1]):
+            prefetch(tree.cost, layout.into[at])
+            prefetch(layout.source, layout.into[at])
 
 
 @kernel
-def _settle(tree: Tree) -> int:
-    """Dijkstra's algorithm from whatever is queued. Returns how many states it settled."""
-    layout, settled = tree.layout, 0
-    while tree.heap.item[0]:
-        state = pop(tree.heap)
-        tree.order[settled], here = state, tree.value[state]
-        settled += 1
+def _settle(tree: Tree, even: bool) -> int:
+    """Dijkstra's algorithm from whatever is queued. Returns how many states it settled.
+
+    From one state with `even` costs, the first offer is the best, and `order` is queue enough.
+    """
+    layout, read, size = tree.layout, 0, 0
+    while read < size or tree.heap.item[0]:
+        if tree.heap.item[0]:
+            tree.order[size] = pop(tree.heap)
+            size += 1
+        state, here = tree.order[read], tree.value[tree.order[read]]
+        read += 1
         for at in range(layout.into_first[state], layout.into_first[state + 1]):
             pair = layout.into[at]
-            _offer(tree, layout.source[pair], pair, here - tree.cost[pair])
-    return settled
+            before, value = layout.source[pair], here - tree.cost[pair]
+            if not even:
+                _offer(tree, before, pair, value)
+            elif value > tree.value[before]:
+                tree.value[before], tree.best[before], tree.order[size] = value, pair, before
+                size += 1
+    return size
+
+
+@inline
+def _are_even(costs: Floats) -> bool:
+    """Whether all that can be taken cost the same."""
+    usual = np.inf
+    for cost in costs:
+        usual = cost if usual == np.inf else usual
+        if (cost != usual) & (cost != np.inf):
+            return False
+    return True
+
+
+@kernel
+def price_pairs(edge: Ints, moving: Flags, edge_costs: Floats, bump: float, costs: Floats) -> None:
+    for pair in range(len(edge)):
+        costs[pair] = edge_costs[edge[pair]] if moving[pair] else bump
 
 
 @kernel
@@ -51,7 +83,7 @@ def grow_tree(tree: Tree, goals: Ints) -> int:
         tree.value[state], tree.best[state] = -np.inf, NO_PAIR
     for goal in goals:
         _offer(tree, goal, NO_PAIR, 0.0)
-    return _settle(tree)
+    return _settle(tree, len(goals) == 1 and _are_even(tree.cost))
 
 
 @inline
@@ -95,7 +127,7 @@ def mend_tree(tree: Tree, pairs: Ints, count: int) -> int:
     for at in range(count):
         pair = pairs[at]
         _offer(tree, layout.source[pair], pair, tree.value[layout.target[pair]] - tree.cost[pair])
-    return _settle(tree)
+    return _settle(tree, np.bool_(False))
 
 
 @kernel

@@ -15,6 +15,7 @@ from wayshift.kernels.arrays import NO_PAIR, Flags, Floats, Ints, Layout, Outcom
 from wayshift.kernels.heap import new_heap
 from wayshift.kernels.paths import Tree, follow_policy, grow_tree
 from wayshift.kernels.sweeps import sweep
+from wayshift.network.slippery import solve_slippery
 from wayshift.network.task import Task
 
 PRECISION = 1e-11  # sweeps end when no value moves by more than this share of the largest
@@ -109,15 +110,12 @@ class RandomModel(Model):
     def solution(self) -> Solution:
         states = len(self.task.terminal)
         start = Solution(np.zeros(states), np.full(states, NO_PAIR))
-        return self._converge(self.task.states, start, improve=True, precision=PRECISION)
-
-    def _converge(self, order: Ints, start: Solution, improve: bool, precision: float) -> Solution:
-        first, discount = self.task.layout.first, self.task.discount
+        first, discount, order = self.task.layout.first, self.task.discount, self.task.states
         for count in range(MAX_SWEEPS):
-            change = sweep(first, self.outcomes, discount, order, *start, improve)
+            change = sweep(first, self.outcomes, discount, order, *start, True)
             if count & (count - 1) == 0:
                 scale = np.abs(start.value[order]).max(initial=0.0)
-            if change <= precision * scale:
+            if change <= PRECISION * scale:
                 return start
         raise InputError("The values do not converge. Use a discount below 1.")
 
@@ -160,27 +158,29 @@ class SlipperyModel(RandomModel):
     """A grid on which a move goes sideways with probability `slip`, half to each side."""
 
     def __init__(self, task: Task, costs: Floats, slip: float) -> None:
+        self.task, self.costs, self.slip = task, costs, slip
+
+    @cached_property
+    def outcomes(self) -> Outcomes:  # type: ignore[override]
+        task, slip = self.task, self.slip
         ways = task.ways()[task.usable].ravel()
         arrived = task.next[ways]
         chances = np.tile([1 - slip, slip / 2, slip / 2], len(ways) // 3)
-        rewards = -move_costs(task, costs)[ways]
+        rewards = -move_costs(task, self.costs)[ways]
         first = offsets(task.usable * np.uint8(3))
-        super().__init__(task, Outcomes(first, chances, arrived, rewards, task.terminal[arrived]))
-        self.costs, self.slip = costs, slip
+        return Outcomes(first, chances, arrived, rewards, task.terminal[arrived])
 
     @cached_property
     def solution(self) -> Solution:
-        """Start from the values of the shortest paths, and sweep outward from the goal."""
-        task, ways = self.task, self.task.ways()
-        passable = task.usable[ways].any(axis=1) & task.alive[task.next]
-        tree = new_tree(task.layout, np.where(passable, task.pair_costs(self.costs), np.inf))
-        goals = np.flatnonzero(task.terminal)
-        order = tree.order[len(goals) : grow_tree(tree, goals)]
-        options = ways[tree.best[order]]  # where the direct move is unsafe, slip into it
-        tree.best[order] = options[np.arange(len(order)), task.usable[options].argmax(axis=1)]
-        tree.value[order] = np.nan
-        start = self._converge(order, Solution(tree.value, tree.best), False, 1e-4)
-        return self._converge(order, start, True, PRECISION)
+        task = self.task
+        tree = new_tree(task.layout, task.pair_costs(self.costs))
+        order = tree.order[: grow_tree(tree, np.flatnonzero(task.terminal))]
+        farthest, order = -tree.value[order[-1]], order[task.alive[order]]
+        ranked = solve_slippery(task, move_costs(task, self.costs), self.slip, order, farthest)
+        tree.value[:], tree.best[:] = -np.inf, NO_PAIR
+        tree.value[order] = ranked[0]
+        tree.best[order[1:]] = task.layout.first[order[1:]] + ranked[1][1:]
+        return Solution(tree.value, tree.best)
 
 
 def cost_model(task: Task, costs: Floats, slip: float = 0.0) -> Model:

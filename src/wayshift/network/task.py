@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from wayshift.errors import InputError
-from wayshift.kernels.arrays import Flags, Floats, Ints, Layout
-from wayshift.kernels.paths import mark_reaching
+from wayshift.kernels.arrays import Flags, Floats, Ints, Layout, frozen, take
+from wayshift.kernels.paths import mark_reaching, price_pairs
 from wayshift.network.ids import Id, spell
 from wayshift.network.network import Network
 
@@ -34,7 +34,7 @@ class Task:
     @cached_property
     def moving(self) -> Flags:
         """By pair: it takes an open edge, rather than bump into a wall or face a closed road."""
-        return np.append(self.network.usable, False)[self.layout.edge]
+        return take(np.append(self.network.usable, False), self.layout.edge)
 
     @cached_property
     def next(self) -> Ints:
@@ -47,7 +47,7 @@ class Task:
         if self.goal is None:
             return ~self.network.node_closed[self.layout.node]
         alive = self._reaching(self.moving)
-        while self.slippery and (self.moving & alive[self.layout.source] & ~alive[self.next]).any():
+        while self.slippery and self._leaving(alive).any():
             # A slip may lead where there is no way back. Keep what needs no such risk.
             safer = self._reaching(self.moving & self._any_way(self._safe(alive)))
             if np.array_equal(safer, alive):
@@ -58,7 +58,7 @@ class Task:
     @cached_property
     def usable(self) -> Flags:
         """By pair: a learner may take it. None leads from the goal or to a cut-off state."""
-        usable = self._safe(self.alive) & ~self.terminal[self.layout.source]
+        usable = self._safe(self.alive) & ~take(self.terminal, self.layout.source)
         return usable if self.network.grid else usable & self.moving
 
     @cached_property
@@ -84,14 +84,23 @@ class Task:
 
     def pair_costs(self, edge_costs: Floats, bump: float = np.inf) -> Floats:
         """By pair: the cost of its edge, or `bump` if it does not move."""
-        return np.append(np.where(self.network.usable, edge_costs, bump), bump)[self.layout.edge]
+        if np.shape(edge_costs) != self.network.costs.shape:
+            raise InputError(f"There are {len(self.network.costs)} edges to give costs for.")
+        costs = np.empty(len(self.moving))
+        price_pairs(self.layout.edge, self.moving, frozen(edge_costs), float(bump), costs)
+        return costs
+
+    def _leaving(self, alive: Flags) -> Flags:
+        """By pair: it leads from one of these states to none of them."""
+        return take(alive, self.layout.source) & ~take(alive, self.next)
 
     def _safe(self, alive: Flags) -> Flags:
-        safe = alive[self.layout.source] & alive[self.next]
-        return ~self._any_way(~safe) if self.slippery else safe
+        leaving = self._leaving(alive)
+        risky = self._any_way(leaving) if self.slippery else leaving
+        return take(alive, self.layout.source) & ~risky
 
     def _any_way(self, marked: Flags) -> Flags:
-        return np.asarray(marked[self.ways()].any(axis=1))
+        return np.asarray(marked[self.ways()].any(axis=1)) if marked.any() else marked
 
     def _reaching(self, passable: Flags) -> Flags:
         reaches = self.terminal.copy()
