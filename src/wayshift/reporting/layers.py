@@ -19,6 +19,7 @@ SITES = {"closed": INK, "opened": "#00795f", "repriced": "#8a5a00", "suspected":
 DEARER = ("#fdc85e", "#fb983c", "#ec5f2a", "#c32327", "#7d0a24")
 _CHEAPER = ("#a3dbd2", "#6bc1b5", "#35a195", "#0c7f75", "#005249")
 _SLIGHT, LOST = "#e3d9bd", "#2d004b"
+_GRID_LINES = 20_000  # more changed moves than this are drawn as the cells they leave
 _SAMPLES = ("#9ecae1", "#5ba3d0", "#2575b7", "#08306b")
 
 
@@ -50,8 +51,8 @@ def base_marks(atlas: Atlas, edges: Ints) -> list[Marks]:
 def change_layers(change: Difference, atlas: Atlas, edges: Ints) -> list[Layer]:
     """The layers, lowest first. Of the edges that did not change, only `edges` are drawn."""
     base = base_marks(atlas, edges)
-    suspected = _edge_marks(change, change.after.trace.changed, "suspected", "", 4.2)
-    frontier = Marks("rings", change.frontier, INK, 2.4, "edge of the affected area")
+    suspected = _edge_marks(change, change.after.trace.changed, "suspected", "unannounced", 4.2)
+    frontier = Marks("rings", change.frontier, INK, 2.4, "rim of the announced effect")
     layers = [
         Layer("base", "", base),
         Layer("extra", "Extra cost by origin", _extra_marks(change, base)),
@@ -67,8 +68,10 @@ def change_layers(change: Difference, atlas: Atlas, edges: Ints) -> list[Layer]:
 
 
 def _edge_marks(change: Difference, edges: Ints, kind: str, label: str, size: float) -> Marks:
-    label = label or "unannounced change of cost"
-    return Marks("lines", edges, SITES[kind], 1.5 if change.network.grid else size, label)
+    network = change.network
+    if network.grid and len(edges) > _GRID_LINES:
+        return Marks("cells", np.unique(network.tail[edges]), SITES[kind], label=label)
+    return Marks("lines", edges, SITES[kind], 1.5 if network.grid else size, label)
 
 
 def _change_marks(change: Difference) -> list[Marks]:

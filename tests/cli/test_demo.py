@@ -1,0 +1,36 @@
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+
+import wayshift as ws
+from wayshift.reporting import demo
+
+
+def test_the_demo_tells_its_story_and_its_commands_run(wayshift, monkeypatch):
+    monkeypatch.setattr(demo, "RUNS", 1)
+    text = wayshift("demo").out
+    needs = {
+        name: int(n.replace(",", "")) for name, n in re.findall(r"   (\S.*?)  +([\d,]+) ", text)
+    }
+    assert needs["repair"] < needs["w-copy"] < needs["from scratch"]
+    monkeypatch.chdir("out/demo")
+    assert "Market Bridge closed; costs changed on" in Path("report.html").read_text("utf-8")
+    for line in Path(demo.GUIDE).read_text().splitlines()[1:]:
+        assert line in text
+        wayshift(*shlex.split(line)[1:])
+    assert np.allclose(ws.load("mine.npz").costs(), ws.load("before.npz").costs())
+    assert ws.load("mended.npz").summary.gap < 0.02
+
+
+def test_a_run_that_does_not_recover_says_so(monkeypatch):
+    monkeypatch.setitem(demo.RIVALS, "short", ("init", False, 100))
+    runs = demo.Story().runs("short")
+    assert demo.samples_needed(runs) == ("over 100", "5 of 5 runs did not recover")
+
+
+def test_it_overwrites_no_file_of_the_user(wayshift):
+    Path("trips.csv").write_text("mine")
+    assert "trips.csv" in wayshift("demo", "--out", ".", status=2).err
+    assert Path("trips.csv").read_text() == "mine"
