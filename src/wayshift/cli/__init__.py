@@ -1,5 +1,6 @@
 """The `wayshift` command. It reads options, calls the library and prints; it has no logic."""
 
+import gc
 import sys
 
 from wayshift.cli import interrupts
@@ -13,4 +14,6 @@ def main() -> None:
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
         status = interrupts.STATUS
+    interrupts.finish()
+    gc.freeze()  # a last collection of Numba's objects would take a sixth of a quick command's time
     sys.exit(status)

@@ -10,7 +10,6 @@ import signal
 import socket
 import sys
 import threading
-import time
 from typing import Any
 
 from wayshift.files import discard_drafts
@@ -18,7 +17,7 @@ from wayshift.files import discard_drafts
 STATUS = 130
 _GRACE = 0.4  # seconds
 
-_heard, _held = threading.Event(), threading.Event()
+_heard, _held, _over = threading.Event(), threading.Event(), threading.Event()
 
 
 def listen() -> None:
@@ -41,6 +40,11 @@ def release() -> None:
     _held.clear()
 
 
+def finish() -> None:
+    """The command has said all it had to say."""
+    _over.set()
+
+
 def heard() -> bool:
     return _heard.is_set()
 
@@ -48,7 +52,8 @@ def heard() -> bool:
 def _watch(ear: socket.socket) -> None:
     _wait_for_interrupt(ear)
     _heard.set()
-    time.sleep(_GRACE)
+    if _over.wait(_GRACE):
+        return
     if _held.is_set():
         os.write(2, b"Keeping what is done. Press Ctrl-C again to give it up.\n")
         _wait_for_interrupt(ear)

@@ -50,8 +50,7 @@ def train_and_save(train: Callable[[], "Router"], path: Path) -> "Router":
         if partial and (partial.steps or partial.summary.rehearsed):
             error.add_note(_keep(partial, path))
         raise
-    finally:
-        interrupts.release()
+    interrupts.release()
     return router
 
 

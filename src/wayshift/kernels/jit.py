@@ -18,6 +18,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 from numba.extending import overload
 
 Function = Callable[..., Any]
@@ -54,9 +55,12 @@ class _Cache(FunctionCache):
         self._cache_file = IndexDataCacheFile(self._cache_path, base, _digest(*texts))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first import all that its compiler knows, SciPy's linear algebra included.
+        # That doubles the time a command takes to start, and finished code needs only the runtime.
         self._select(sig)
+        rtsys.initialize(target_context)
         with suppress(Exception):  # an unreadable entry is a miss
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         self._select(sig)
