@@ -11,6 +11,7 @@ from wayshift.kernels.paths import Tree
 from wayshift.kernels.random import from_quantiles, uniform
 
 LONGEST = 400  # edges in a decision; the rest of a longer one is left out
+STRETCH = 12  # edges of one road that are taken to become faster together
 
 
 class Stakes(NamedTuple):
@@ -53,7 +54,7 @@ def weigh_decisions(
     through: Floats,
     variance: Floats,
     rise: Floats,
-    fall: Floats,
+    fall: float,
     rank: Ints,
     cycle: Ints,
     stakes: Stakes,
@@ -103,9 +104,12 @@ def weigh_decisions(
             for edge in cycle[:kept]:
                 stakes.turning[edge] += density
                 stakes.slower[edge] = max(stakes.slower[edge], trips * _excess(rise[edge], margin))
+            length = tree.cost[pair] + tree.value[theirs] - tree.value[layout.target[pair]]
+            share = min(1.0, STRETCH / (LONGEST - other))
+            gain = trips * _excess(fall * share * length, margin)
             for edge in cycle[other:LONGEST]:
                 stakes.turning[edge] += density
-                stakes.faster[edge] = max(stakes.faster[edge], trips * _excess(fall[edge], margin))
+                stakes.faster[edge] = max(stakes.faster[edge], gain)
 
 
 @inline

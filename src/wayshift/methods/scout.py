@@ -1,5 +1,6 @@
 """Where one more sample would be worth most, and how far the routes still are from the best."""
 
+import math
 from functools import cache
 from statistics import NormalDist
 
@@ -16,6 +17,9 @@ from wayshift.router.inference import JUMPS
 _MEMORY = 0.5  # the share of the stakes kept from one survey to the next
 _WILD = 0.6  # the deviation of log costs in the draws that show which roads could come into use
 DRAWS = 3
+POW = 1.0
+THIN = 6.0
+KF = 1.0
 
 
 class Scout:
@@ -41,20 +45,24 @@ class Scout:
         self._settled = grow_tree(self._tree, self._goals)
         return Solution(self._tree.value, self._tree.best)
 
-    def exposure(self, mean: Floats) -> Floats:
+    def exposure(self, mean: Floats, random: np.random.Generator) -> Floats:
         """By edge, in two rows: how much it could matter if it got slower, or faster."""
         stakes, none = _no_stakes(len(mean)), np.zeros(len(mean))
         self.solve(mean)
-        self._weigh(none, none, -np.expm1(JUMPS[1]) * mean, stakes)
+        self._weigh(none, none, stakes)
         steady = np.zeros((3, len(mean)))
         steady[0] = 1
         x, wild = np.log(mean + 1e-300) + 0 * steady, np.full_like(steady, _WILD**2)
-        possible = np.zeros(len(mean))
+        possible = stakes.faster
         for _ in range(DRAWS):
             draw_costs(steady, x, wild, _normal_quantiles(), self._rng, self._costs)
             self.solve(self._costs)
-            self._load(possible)
-        return np.array([stakes.traffic, stakes.faster + mean * possible / DRAWS])
+            drawn = _no_stakes(len(mean))
+            self._weigh(none, none, drawn)
+            possible = possible + drawn.faster
+        # One sample speaks for a whole stretch, so thin the edges out, at random.
+        self._possible = possible / (DRAWS + 1)
+        return np.array([stakes.traffic, possible**POW * random.random(len(mean)) ** THIN])
 
     def survey(self, revision: Revision) -> list[float]:
         """Weigh the stakes afresh. The last `solve` must have been on the belief's mean costs.
@@ -63,7 +71,7 @@ class Scout:
         """
         posterior = revision.posterior
         means = np.exp(posterior.x + posterior.variance / 2)
-        self._rise, self._fall = np.abs(means[1:] - means[0])
+        self._rise = np.abs(means[1] - means[0])
         self._variance = means[0] ** 2 * np.expm1(posterior.variance[0])
         self._variance[posterior.seen] = revision.belief.variance[posterior.seen]
         self._suspicion = posterior.weight[1:].copy()
@@ -71,13 +79,14 @@ class Scout:
         self._blur = (revision.noise * revision.belief.mean) ** 2 + 1e-300
 
         total = _no_stakes(len(self._costs))
-        self._weigh(self._variance, self._rise, self._fall, total)
+        self._weigh(self._variance, self._rise, total)
         self._traffic = total.traffic.copy()
+        self._ideal = float((self._traffic * revision.belief.mean).sum()) + 1e-300
         gaps = []
         for _ in range(DRAWS):
             gaps.append(self.draw_gap(revision))
             stakes = _no_stakes(len(self._costs))
-            self._weigh(self._variance, self._rise, self._fall, stakes)
+            self._weigh(self._variance, self._rise, stakes)
             for whole, part in zip(total, stakes, strict=True):
                 whole += part
         fresh = Stakes(*(whole / (DRAWS + 1) for whole in total))
@@ -95,6 +104,10 @@ class Scout:
         ideal = -float((value[origins] * self._trips[origins]).sum())
         return max(float((self._traffic * self._costs).sum()) / ideal - 1, 0.0)
 
+    def unlooked(self) -> float:
+        """The gap to expect from faster roads among those that no sample has touched."""
+        return float((self._suspicion[1] * self._possible).sum()) / self._ideal
+
     def worth(self, edges: Ints | slice = slice(None), earlier: Ints | int = 0) -> Floats:
         """The regret a trip that one sample of each edge saves, after `earlier` more of them."""
         assert self._stakes
@@ -102,7 +115,7 @@ class Scout:
         variance = variance * (blur / (blur + earlier * variance))
         learning = stakes.turning[edges] / 2 * variance * (variance / (variance + blur))
         slower, faster = self._suspicion[:, edges]
-        looking = slower * stakes.slower[edges] + faster * stakes.faster[edges]
+        looking = slower * stakes.slower[edges] + KF * faster * self._possible[edges]
         return learning + looking * (earlier == 0)
 
     def best_samples(self, count: int) -> Ints:
@@ -118,9 +131,9 @@ class Scout:
     def _load(self, traffic: Floats) -> None:
         load_tree(self._tree, self._settled, self._trips, self._through, traffic)
 
-    def _weigh(self, variance: Floats, rise: Floats, fall: Floats, stakes: Stakes) -> None:
+    def _weigh(self, variance: Floats, rise: Floats, stakes: Stakes) -> None:
         self._load(stakes.traffic)
-        spreads = variance, rise, fall
+        spreads = variance, rise, -math.expm1(JUMPS[1, 0])
         weigh_decisions(self._tree, self._settled, self._through, *spreads, *self._scratch, stakes)
 
 

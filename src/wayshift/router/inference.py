@@ -176,8 +176,8 @@ class _Fit:
         log_steady = np.log(steady[some]) + _log_normal(misses, self.variance[some] + drifts)
         evidence = np.logaddexp(log_steady, redrawn[some]).sum(axis=1)
         chance = self.drift_prior * np.exp(evidence - evidence.max())
-        drift = float(chance @ _DRIFTS / chance.sum())
-        self.drift = drift if drift > 1e-9 else 0.0
+        chance /= chance.sum()
+        self.drift = float(chance @ _DRIFTS) if chance[0] < 0.9 else 0.0
 
     def _fit_trend(self, start: bool = False) -> None:
         """Ridge regression, each slope then shrunk by the chance that it is really zero."""
