@@ -33,7 +33,11 @@ LAYOUTS = {
     "csv": ("a.csv", "id,from,to,cost", ("edges", "{id},{a},{b},{cost}")),
     "csv, text ids": ("a.csv", "id,from,to,cost", ("edges", "e{id},n{a},n{b},{cost}")),
     "dimacs": ("a.gr", "p sp NODES EDGES", ("edges", "a {a} {b} {cost}")),
-    "tntp": ("a.tntp", "<NUMBER OF LINKS> EDGES", ("edges", "\t{a}\t{b}\t9\t1\t{cost}\t0.15\t4\t;")),
+    "tntp": (
+        "a.tntp",
+        "<NUMBER OF LINKS> EDGES",
+        ("edges", "\t{a}\t{b}\t9\t1\t{cost}\t0.15\t4\t;"),
+    ),
     "graphml": (
         "a.graphml",
         "<graphml><graph>",
@@ -44,7 +48,10 @@ LAYOUTS = {
     "sumo": (
         "a.net.xml",
         "<net>",
-        ("edges", '<edge id="e{id}" from="{a}" to="{b}"><lane index="0" speed="9" length="{cost}"/></edge>'),
+        (
+            "edges",
+            '<edge id="e{id}" from="{a}" to="{b}"><lane index="0" speed="9" length="{cost}"/></edge>',
+        ),
         ("nodes", '<junction id="{id}" x="{x}" y="{y}"/>'),
         "</net>",
     ),
@@ -69,7 +76,11 @@ def lattice(side):
     edges = edges.with_columns(cost=np.random.default_rng(0).uniform(1, 99, len(edges)).round(3))
     y, x = np.divmod(cell.ravel() - 1, side)
     nodes = pl.DataFrame({"id": cell.ravel(), "x": x / 1000, "y": y / 1000})
-    return {"nodes": nodes, "edges": edges.sample(fraction=1, shuffle=True, seed=0), "roads": edges[: len(a)]}
+    return {
+        "nodes": nodes,
+        "edges": edges.sample(fraction=1, shuffle=True, seed=0),
+        "roads": edges[: len(a)],
+    }
 
 
 def generate(kind, edges, folder):
@@ -88,7 +99,9 @@ def generate(kind, edges, folder):
     with (folder / name).open("wb", buffering=0) as file:
         for part in parts:
             if isinstance(part, str):
-                text = part.replace("NODES", str(side**2)).replace("EDGES", str(len(frames["edges"])))
+                text = part.replace("NODES", str(side**2)).replace(
+                    "EDGES", str(len(frames["edges"]))
+                )
                 file.write(f"{text}\n".encode())
             else:
                 keys = re.findall(r"{(\w+)}", part[1])
@@ -105,12 +118,17 @@ def measure(kind, edges):
 
 
 def main():
-    print("| Format | Edges | CPU time | Peak bytes an edge | Time, against a tenth | Memory, against a tenth |")
+    print(
+        "| Format | Edges | CPU time | Peak bytes an edge | Time, against a tenth | Memory, against a tenth |"
+    )
     print("|---|--:|--:|--:|--:|--:|")
     for kind in sys.argv[1:] or LARGEST:
         small, (edges, seconds, memory) = (measure(kind, LARGEST[kind] // n) for n in (10, 1))
         growth = f"{seconds / small[1]:.1f}x | {memory / small[2]:.1f}x"
-        print(f"| {kind} | {edges:,.0f} | {seconds:.2f} s | {memory / edges:.0f} | {growth} |", flush=True)
+        print(
+            f"| {kind} | {edges:,.0f} | {seconds:.2f} s | {memory / edges:.0f} | {growth} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

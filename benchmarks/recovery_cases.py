@@ -83,7 +83,9 @@ def random_goal(network, rng):
 def draw(network, hours, scenario, rng, **kind):
     """One candidate: the worlds before and after, and their goals."""
     goal = random_goal(network, rng)
-    costs = network.costs * rng.lognormal(0, 0.3, len(network.costs)) if hours is None else hours[:, 3]
+    costs = (
+        network.costs * rng.lognormal(0, 0.3, len(network.costs)) if hours is None else hours[:, 3]
+    )
     before = ws.Simulator(network, costs, NOISE, 0.2 * (scenario == "slippery closure"), **kind)
     flow = traffic(ws.solve(ws.Simulator(network, costs), goal))
     after, hidden = before, costs.copy()
@@ -111,10 +113,17 @@ def make_case(data: Path, name: str, scenario: str, seed: int, heavy_tails=False
     while True:
         before, after, goal, new_goal = draw(network, hours, scenario, rng, heavy_tails=heavy_tails)
         exact, truth = ws.solve(before, goal), known_truth(after, new_goal)
-        if max(exact.summary.cut_off, ws.solve(after, new_goal).summary.cut_off) > len(network.nodes) / 5:
+        if (
+            max(exact.summary.cut_off, ws.solve(after, new_goal).summary.cut_off)
+            > len(network.nodes) / 5
+        ):
             continue
         idle = truth.gap(exact.solution.best)
-        if scenario == "no change" or idle.gap >= 3 * threshold or (idle.failed and scenario != "openings"):
+        if (
+            scenario == "no change"
+            or idle.gap >= 3 * threshold
+            or (idle.failed and scenario != "openings")
+        ):
             break
     survey = ws.Init(epsilon=1.0, episode_length=1, learning_rate=0.5)
     seen = ws.learn(before, goal, survey, EARLIER * len(network.layout.edge), seed)
@@ -147,7 +156,16 @@ class Recovery(ws.Watcher):
 def steps_to_recover(case: Case, method, starts: str, cap: int, seed: int) -> float:
     """inf if the run has not recovered by `cap`."""
     watcher = Recovery(case)
-    ws.adapt(case.router, case.world, method, cap, seed, goal=case.goal, starts=starts, watchers=[watcher])
+    ws.adapt(
+        case.router,
+        case.world,
+        method,
+        cap,
+        seed,
+        goal=case.goal,
+        starts=starts,
+        watchers=[watcher],
+    )
     return np.inf if watcher.since is None else watcher.since
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from wayshift.kernels.arrays import NO_PAIR, Floats, Ints
 from wayshift.kernels.jit import inline, kernel
+from wayshift.kernels.mixture import Kinds
 from wayshift.kernels.paths import Tree
 from wayshift.kernels.random import from_quantiles, uniform
 
@@ -24,15 +25,13 @@ class Stakes(NamedTuple):
 
 
 @kernel
-def draw_costs(
-    weight: Floats, x: Floats, variance: Floats, normal: Floats, rng: Ints, costs: Floats
-) -> None:
+def draw_costs(kinds: Kinds, normal: Floats, rng: Ints, costs: Floats) -> None:
     """One set of mean edge costs from a posterior. `normal` holds standard normal quantiles."""
     for edge in range(len(costs)):
         chance = uniform(rng)
-        kind = (chance >= weight[0, edge]) + (chance >= 1.0 - weight[2, edge])
-        deviation = math.sqrt(variance[kind, edge]) * from_quantiles(rng, normal)
-        costs[edge] = math.exp(x[kind, edge] + deviation)
+        kind = (chance >= kinds.weight[edge, 0]) + (chance >= 1.0 - kinds.weight[edge, 2])
+        deviation = math.sqrt(kinds.variance[edge, kind]) * from_quantiles(rng, normal)
+        costs[edge] = math.exp(kinds.x[edge, kind] + deviation)
 
 
 @kernel

@@ -25,7 +25,7 @@ HORIZON = 100.0
 HGROW = 2.0
 FLOOR = 0.3
 TEMPER = 0.0
-LOOK = 0.25
+LOOK = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +64,9 @@ class _Rounds:
         origins = run.setting.origins
         origins = task.origins if run.setting.chosen or origins is None else origins
         self.scout = Scout(task, origins, run.rng)
-        run.reviser = Reviser(run.belief, task.network, self.scout.exposure(run.belief.mean, run.random))
+        run.reviser = Reviser(
+            run.belief, task.network, self.scout.exposure(run.belief.mean, run.random)
+        )
         usable = np.flatnonzero(task.usable & task.moving)[::-1]
         self.pair_of = np.full(len(task.network.edges), -1, np.int32)
         self.pair_of[task.layout.edge[usable]] = usable
@@ -90,7 +92,7 @@ class _Rounds:
     def _verdict(self, revision: Revision, gaps: list[float]) -> str | None:
         """Report the estimated gap, and say why to stop if it is time."""
         run = self.run
-        ready = self._knows_the_noise(revision) and self.scout.unlooked() < LOOK * self.tolerance
+        ready = self._knows_the_noise(revision) and self.scout.unlooked < LOOK * self.tolerance
         if run.spent or (ready and np.mean(gaps) < self.tolerance):
             gaps += [self.scout.draw_gap(revision) for _ in range(_CHECK_DRAWS)]
         gap = float(np.mean(gaps))

@@ -7,138 +7,121 @@ from statistics import NormalDist
 import numpy as np
 
 from wayshift.kernels.arrays import Floats, Ints
-from wayshift.kernels.paths import grow_tree
+from wayshift.kernels.mixture import FASTER, SLOWER, STEADY
+from wayshift.kernels.paths import grow_tree, price_pairs
 from wayshift.kernels.stakes import LONGEST, Stakes, draw_costs, load_tree, weigh_decisions
 from wayshift.network.model import Solution, new_tree
 from wayshift.network.task import Task
 from wayshift.router.belief import Revision
-from wayshift.router.inference import JUMPS
+from wayshift.router.inference import JUMP
 
-_MEMORY = 0.5  # the share of the stakes kept from one survey to the next
+DRAWS = 2  # worlds drawn for each survey
+_MEMORY = 0.6  # the share of the stakes kept from one survey to the next
 _WILD = 0.6  # the deviation of log costs in the draws that show which roads could come into use
-DRAWS = 3
-POW = 1.0
-THIN = 6.0
-KF = 1.0
+_THINNING = 8  # one sample speaks for a stretch of road, so about one edge in this many is asked
+_LEAD = 0.1  # the suspicion from which an edge in use is checked for its own sake
+_LEAD_WORTH = 0.1  # and what an error in its cost counts for, beside the same in regret
 
 
 class Scout:
     """Solves the task under costs drawn from the belief, and weighs the decisions in each."""
 
     def __init__(self, task: Task, origins: Ints, rng: Ints) -> None:
-        self._task, self._rng = task, rng
         states, edges = len(task.terminal), len(task.network.edges)
+        self._rng, self._origins, self._goals = rng, origins, np.flatnonzero(task.terminal)
         self._trips = np.bincount(origins, minlength=states) / len(origins)
-        self._goals = np.flatnonzero(task.terminal)
         self._tree = new_tree(task.layout, np.full(len(task.layout.edge), np.inf))
-        self._moving = np.flatnonzero(task.moving).astype(np.uint32)
-        self._edges = task.layout.edge[self._moving]
-        self._through, self._costs = np.empty(states), np.empty(edges)
+        self._moving, self._settled = task.moving, 0
+        self._through, self._drawn = np.empty(states), np.empty(edges)
         self._scratch = np.empty(states, np.uint32), np.empty(LONGEST, np.uint32)
-        self._stakes: Stakes | None = None
-        self._settled = 0
+        self._stakes, self._surveyed = _no_stakes(edges), False
         self._traffic = np.zeros(edges)  # on the routes that are best by the mean costs
+        self._possible = np.zeros(edges, np.float32)  # the regret of missing a faster road here
+        self._variance = self._blur = self._looking = self._traffic
+        self.unlooked = np.inf  # the gap to expect from changes that it still has to look for
 
     def solve(self, costs: Floats) -> Solution:
         """Shortest paths under these edge costs. The arrays are reused by the next call."""
-        self._tree.cost[self._moving] = costs[self._edges]
+        price_pairs(self._tree.layout.edge, self._moving, costs, np.inf, self._tree.cost)
         self._settled = grow_tree(self._tree, self._goals)
         return Solution(self._tree.value, self._tree.best)
 
     def exposure(self, mean: Floats, random: np.random.Generator) -> Floats:
         """By edge, in two rows: how much it could matter if it got slower, or faster."""
-        stakes, none = _no_stakes(len(mean)), np.zeros(len(mean))
-        self.solve(mean)
-        self._weigh(none, none, stakes)
-        steady = np.zeros((3, len(mean)))
-        steady[0] = 1
-        x, wild = np.log(mean + 1e-300) + 0 * steady, np.full_like(steady, _WILD**2)
-        possible = stakes.faster
-        for _ in range(DRAWS):
-            draw_costs(steady, x, wild, _normal_quantiles(), self._rng, self._costs)
-            self.solve(self._costs)
-            drawn = _no_stakes(len(mean))
-            self._weigh(none, none, drawn)
-            possible = possible + drawn.faster
-        # One sample speaks for a whole stretch, so thin the edges out, at random.
-        self._possible = possible / (DRAWS + 1)
-        return np.array([stakes.traffic, possible**POW * random.random(len(mean)) ** THIN])
+        nothing, draws = np.zeros(len(mean)), 4
+        for draw in range(draws):
+            self.solve(mean * random.lognormal(0, _WILD, len(mean)) if draw else mean)
+            stakes = self._weigh(nothing, nothing)
+            self._possible += stakes.faster / draws
+            self._traffic = self._traffic if draw else stakes.traffic
+        return np.array([self._traffic, self._possible * random.random(len(mean)) ** _THINNING])
 
     def survey(self, revision: Revision) -> list[float]:
         """Weigh the stakes afresh. The last `solve` must have been on the belief's mean costs.
 
-        Returns the gap of those routes under each of a few draws.
+        Returns the gap of those routes in each of a few worlds drawn from the belief.
         """
-        posterior = revision.posterior
-        means = np.exp(posterior.x + posterior.variance / 2)
-        self._rise = np.abs(means[1] - means[0])
-        self._variance = means[0] ** 2 * np.expm1(posterior.variance[0])
-        self._variance[posterior.seen] = revision.belief.variance[posterior.seen]
-        self._suspicion = posterior.weight[1:].copy()
-        self._suspicion[:, posterior.seen] = 0
-        self._blur = (revision.noise * revision.belief.mean) ** 2 + 1e-300
+        kinds, seen, mean = revision.posterior.kinds, revision.posterior.seen, revision.belief.mean
+        rise = np.exp(kinds.x[:, SLOWER], dtype=float)
+        self._variance = mean**2 * np.expm1(kinds.variance[:, STEADY])
+        self._variance[seen] = revision.belief.variance[seen]
+        self._blur = (revision.noise * mean) ** 2 + 1e-300
 
-        total = _no_stakes(len(self._costs))
-        self._weigh(self._variance, self._rise, total)
-        self._traffic = total.traffic.copy()
-        self._ideal = float((self._traffic * revision.belief.mean).sum()) + 1e-300
-        gaps = []
-        for _ in range(DRAWS):
-            gaps.append(self.draw_gap(revision))
-            stakes = _no_stakes(len(self._costs))
-            self._weigh(self._variance, self._rise, stakes)
-            for whole, part in zip(total, stakes, strict=True):
-                whole += part
-        fresh = Stakes(*(whole / (DRAWS + 1) for whole in total))
-        old = self._stakes or fresh
-        self._stakes = Stakes(*(b + _MEMORY * (a - b) for a, b in zip(old, fresh, strict=True)))
+        kept, gaps = _MEMORY * self._surveyed, []
+        for total in self._stakes:
+            total *= kept
+        for draw in range(DRAWS + 1):
+            gaps += [self.draw_gap(revision)] if draw else []
+            stakes = self._weigh(self._variance, rise)
+            self._traffic = self._traffic if draw else stakes.traffic
+            for total, part in zip(self._stakes, stakes, strict=True):
+                total += part * ((1 - kept) / (DRAWS + 1))
+        self._surveyed = True
+
+        slower, faster = kinds.weight[:, SLOWER], kinds.weight[:, FASTER]
+        leads = np.maximum(slower, faster)
+        leads = _LEAD_WORTH * leads * (leads > _LEAD) * self._traffic * mean
+        self._looking = faster * self._possible + leads
+        self._looking[seen] = 0
+        self.unlooked = float(self._looking.sum() / ((self._traffic * mean).sum() + 1e-300))
+        self._looking += slower * self._stakes.slower
+        self._looking[seen] = 0
         return gaps
 
     def draw_gap(self, revision: Revision) -> float:
         """The gap that the surveyed routes would have in one world drawn from the belief."""
-        posterior = revision.posterior
-        parts = posterior.weight, posterior.x, posterior.variance
-        draw_costs(*parts, _normal_quantiles(), self._rng, self._costs)
-        value = self.solve(self._costs).value
-        origins = np.flatnonzero(self._trips)
-        ideal = -float((value[origins] * self._trips[origins]).sum())
-        return max(float((self._traffic * self._costs).sum()) / ideal - 1, 0.0)
-
-    def unlooked(self) -> float:
-        """The gap to expect from faster roads among those that no sample has touched."""
-        return float((self._suspicion[1] * self._possible).sum()) / self._ideal
+        draw_costs(revision.posterior.kinds, _normal_quantiles(), self._rng, self._drawn)
+        ideal = -float(self.solve(self._drawn).value[self._origins].mean())
+        return max(float((self._traffic * self._drawn).sum()) / ideal - 1, 0.0)
 
     def worth(self, edges: Ints | slice = slice(None), earlier: Ints | int = 0) -> Floats:
         """The regret a trip that one sample of each edge saves, after `earlier` more of them."""
-        assert self._stakes
-        variance, blur, stakes = self._variance[edges], self._blur[edges], self._stakes
+        variance, blur = self._variance[edges], self._blur[edges]
         variance = variance * (blur / (blur + earlier * variance))
-        learning = stakes.turning[edges] / 2 * variance * (variance / (variance + blur))
-        slower, faster = self._suspicion[:, edges]
-        looking = slower * stakes.slower[edges] + KF * faster * self._possible[edges]
-        return learning + looking * (earlier == 0)
+        learning = self._stakes.turning[edges] / 2 * variance * (variance / (variance + blur))
+        return learning + self._looking[edges] * (earlier == 0)
 
     def best_samples(self, count: int) -> Ints:
-        """That many edges to sample, the most useful first. An edge may come several times."""
+        """Up to that many edges to sample, the most useful first. One may come several times."""
         worth = self.worth()
         size = min(count, len(worth))
         edges = np.argpartition(worth, -size)[-size:]
         depth = max(min(count, 8), 4 * count // size)
         ladder = self.worth(edges, np.arange(depth)[:, None]).ravel()
-        chosen = np.argsort(-ladder, kind="stable")[:count]
+        chosen = np.argpartition(ladder, -count)[-count:]
+        chosen = chosen[np.argsort(-ladder[chosen], kind="stable")]
         return edges[chosen[ladder[chosen] > 0] % size]
 
-    def _load(self, traffic: Floats) -> None:
-        load_tree(self._tree, self._settled, self._trips, self._through, traffic)
-
-    def _weigh(self, variance: Floats, rise: Floats, stakes: Stakes) -> None:
-        self._load(stakes.traffic)
-        spreads = variance, rise, -math.expm1(JUMPS[1, 0])
-        weigh_decisions(self._tree, self._settled, self._through, *spreads, *self._scratch, stakes)
+    def _weigh(self, variance: Floats, rise: Floats) -> Stakes:
+        stakes, solved = _no_stakes(len(variance)), (self._tree, self._settled)
+        load_tree(*solved, self._trips, self._through, stakes.traffic)
+        fall = -math.expm1(JUMP[FASTER])
+        weigh_decisions(*solved, self._through, variance, rise, fall, *self._scratch, stakes)
+        return stakes
 
 
 def _no_stakes(edges: int) -> Stakes:
-    return Stakes(*np.zeros((4, edges)))
+    return Stakes(*(np.zeros(edges) for _ in Stakes._fields))
 
 
 @cache

@@ -7,14 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from wayshift.kernels.arrays import Floats, Ints
+from wayshift.kernels.mixture import FLOOR, Before
 from wayshift.network.matching import Match, carry
 from wayshift.network.network import Network
 from wayshift.router.inference import (
     JUMP_VARIANCE,
     USUAL_NOISE,
-    Before,
     Posterior,
     infer,
+    observations,
     pooled_noise,
 )
 from wayshift.router.statistics import Statistics
@@ -119,26 +120,30 @@ class Belief:
 class Reviser:
     """Revises one belief again and again, as the samples of a run add up."""
 
-    def __init__(self, belief: Belief, network: Network, traffic: Floats | None = None) -> None:
-        """`traffic` has two rows by edge: where a slower edge, and a faster one, would matter."""
-        self.belief, paid = belief, belief.mean > 0
-        floor = 1e-9 * float(belief.mean[paid].mean()) if paid.any() else 1e-9
-        mean = np.maximum(belief.mean, floor)
-        variance = np.log1p(belief.variance / mean**2) * (belief.samples > 0)
-        x = np.log(mean) - variance / 2
-        trend = np.ones((3, len(x)))
-        trend[1] = np.log(belief.factor * np.maximum(network.costs, floor)) - np.log(mean)
-        trend[2] = (x[paid].mean() if paid.any() else 0) - x
-        trend[1:] *= paid & (network.costs > 0)
-        traffic = np.ones((2, len(x))) if traffic is None else traffic + 1e-300
-        traffic = traffic / traffic.sum(axis=1, keepdims=True)
-        free = np.flatnonzero(~paid)
-        self.before = Before(network, x, variance, free, floor, trend, belief.samples > 0, traffic)
+    def __init__(self, belief: Belief, network: Network, exposure: Floats | None = None) -> None:
+        """`exposure` has two rows by edge: where a slower edge, and a faster one, would matter."""
+        self.belief, self.network, paid = belief, network, belief.mean > 0
+        self._floor = FLOOR * (float(belief.mean[paid].mean()) if paid.any() else 1.0)
+        x = np.log(np.maximum(belief.mean, self._floor))
+        variance = np.log1p(belief.variance * np.exp(-2 * x)) * (belief.samples > 0)
+        trend, shares = np.ones((2, len(x), 2), np.float32)
+        trend[:, 0] = np.log(belief.factor * np.maximum(network.costs, self._floor)) - x
+        trend[:, 1] = (x[paid].mean() if paid.any() else 0) - x
+        trend[network.costs == 0, 0] = 0
+        for side in range(2):
+            total = 0 if exposure is None else exposure[side].sum()
+            shares[:, side] = (
+                exposure[side] / total if total and exposure is not None else 1 / len(x)
+            )
+        x -= variance / 2
+        self.before = Before(x, variance, ~paid, trend, shares, network.tail, network.head)
 
     def revise(self, fresh: Statistics, slips: Slips = (0.0, 0.0)) -> "Revision":
-        seen = np.flatnonzero(fresh.count)
-        noise = pooled_noise(fresh, seen, self.belief.noise if self.belief.samples else None)
-        return Revision(self, fresh, slips, noise, infer(self.before, fresh, seen, noise))
+        edges, informed = np.flatnonzero(fresh.count), self.belief.samples > 0
+        noise = pooled_noise(fresh, edges, self.belief.noise if informed else None)
+        seen = observations(fresh, edges, noise, self._floor)
+        posterior = infer(self.before, seen, len(self.network.nodes), informed)
+        return Revision(self, fresh, slips, noise, posterior)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +162,7 @@ class Revision:
         seen, slips = posterior.seen, _revised_slips(old.slips, self.slips)
         if not len(seen):
             return replace(old, mean=old.mean.copy(), variance=old.variance.copy(), slips=slips)
-        mean, variance = posterior.moments(posterior.sober_weight())
+        mean, variance = posterior.mean, posterior.variance
         mean[before.free] = variance[before.free] = 0
         # Logarithms round, and routes that tie must go on tying.
         np.copyto(mean, old.mean, where=np.abs(mean - old.mean) <= 1e-9 * old.mean)
@@ -166,7 +171,7 @@ class Revision:
         )
         mean[exact] = self.fresh.mean[exact]
         variance[exact] = (self.noise * mean[exact]) ** 2 / self.fresh.count[exact]
-        nominal = before.network.costs
+        nominal = self.reviser.network.costs
         priced = np.flatnonzero(nominal > 0)[:: len(nominal) // 5000 + 1]
         ratio = mean[priced] / nominal[priced] if len(priced) else np.ones(1)
         factor = float(ratio.mean()) or 1.0
@@ -185,11 +190,12 @@ class Revision:
 
     def changed(self) -> Ints:
         """The edges whose cost has clearly moved by a quarter or more, the largest move first."""
-        before, posterior, seen = self.reviser.before, self.posterior, self.posterior.seen
-        move = posterior.x[:, seen] - before.x[seen]
-        doubt = np.sqrt(posterior.variance[:, seen] + before.variance[seen])
+        before, kinds, seen = self.reviser.before, self.posterior.kinds, self.posterior.seen
+        seen = seen[np.abs(np.log(self.belief.mean[seen] + 1e-300) - before.x[seen]) > _NOTABLE]
+        move = kinds.x[seen] - before.x[seen, None]
+        doubt = np.sqrt(kinds.variance[seen] + before.variance[seen, None])
         clear = (np.abs(move) > _NOTABLE) & (np.abs(move) > 2 * doubt)
-        changed = seen[(posterior.weight[:, seen] * clear).sum(axis=0) > _CLEAR]
+        changed = seen[(kinds.weight[seen] * clear).sum(axis=1) > _CLEAR]
         size = np.abs(self.belief.mean[changed] - self.reviser.belief.mean[changed])
         return changed[np.argsort(-size, kind="stable")]
 
