@@ -68,6 +68,7 @@ def test_a_table_names_what_it_changes_in_many_ways(write, text, change):
         ("way\n5\n", "way 5"),
         ("street\nMill Line\n", "Did you mean mill lane"),
         ("edge,delay\nab,5\n", "'delay' is not understood"),
+        ("edge,type\nab,slowdown\n", "Give an action"),
         ("edge,cost\nab,\n", "Give an action"),
         ("edge,cost\nab,-1\n", "negative"),
         ("edge,action\nab,shut?\n", "not one of close"),
@@ -77,6 +78,13 @@ def test_a_table_names_what_it_changes_in_many_ways(write, text, change):
 def test_an_entry_that_is_unclear_or_matches_nothing_is_an_error(write, text, message):
     with pytest.raises(InputError, match=message):
         read_change(write("c.csv", text), TOWN)
+
+
+def test_ids_may_carry_a_spreadsheet_s_marks(write):
+    network = Network.from_edges(["-a"], ["b"], [1], ids=[7])
+    assert read_change(write("c.csv", "edge,node\n7.0,\n,'-a\n"), network) == Change(
+        [7], (), ["-a"]
+    )
 
 
 def test_geojson_follows_the_shape_of_an_edge_and_not_only_its_ends(write):

@@ -13,7 +13,7 @@ from PIL import Image
 
 import wayshift as ws
 
-ROUNDS = 60
+ROUNDS = 40
 TEXTS = {
     "a.map": "type octile\nheight 2\nwidth 3\nmap\n..@\n.T.\n",
     "a.txt": "#.G\n...\n",

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import wayshift as ws
-from wayshift.network.graphs import from_networkx
 
 
 @pytest.fixture
@@ -24,7 +23,7 @@ def test_costs_agree_with_networkx(saved, kind):
         (*random.integers(12, size=2).tolist(), random.random()) for _ in range(60)
     )
     expected = nx.shortest_path_length(graph, target=0, weight="weight")
-    for network in saved(graph), from_networkx(graph):
+    for network in saved(graph), ws.Network.from_networkx(graph):
         router = ws.solve(network, 0)
         assert {n: router.route(n).cost for n in expected} == pytest.approx(expected)
 
@@ -55,7 +54,7 @@ def test_osmnx_strings_give_seconds_ways_names_and_shapes(saved):
 def test_utm_coordinates_become_degrees(crs, xy, degrees):
     graph = nx.DiGraph([(1, 2, {"cost": 1})], crs=crs)
     graph.add_node(1, pos=xy)
-    np.testing.assert_allclose(from_networkx(graph).xy[0], degrees, rtol=0, atol=1e-8)
+    np.testing.assert_allclose(ws.Network.from_networkx(graph).xy[0], degrees, rtol=0, atol=1e-8)
 
 
 def test_a_missing_cost_is_an_error_and_never_a_hop(saved):

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import tracemalloc
 
+import polars as pl
 import pytest
 
 import wayshift as ws
@@ -29,6 +30,13 @@ def test_a_claim_past_a_limit_is_refused(write, name, text, message):
     write("a.pgm", "P5 11000 11000 255 ")
     with pytest.raises(ws.InputError, match=message):
         ws.read_network(write(name, text))
+
+
+def test_a_tiny_parquet_file_of_very_many_rows_is_refused(tmp_path):
+    rows = pl.LazyFrame().select(pl.repeat(1, 20_000_000, dtype=pl.Int8).alias("from"))
+    rows.with_columns(to="from", cost="from").sink_parquet(tmp_path / "a.parquet")
+    with pytest.raises(ws.InputError, match="unpacks to more than"):
+        ws.read_network(tmp_path / "a.parquet")
 
 
 def test_deep_geojson_is_refused_but_brackets_in_a_name_are_not_nesting(write):

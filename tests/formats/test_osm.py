@@ -175,7 +175,10 @@ def test_a_restriction_along_a_way_binds_only_those_who_came_by_its_first_way(os
     assert route(network, 11, 23) == [11, 21, 22, 23]
     with pytest.raises(ws.NoRoute):
         route(network, 11, 12)
-    assert set(ws.find_change(network, edges=["2:21:22"]).close_edges) == {"2:21:22", "2:21:22~1"}
+    after = network.apply(ws.Change(close_edges=["2:21:22"]))
+    assert after.edge_ids[~after.usable].tolist() == ["2:21:22", "2:21:22~1"]
+    after = network.apply(ws.Change(set_costs={"2:21:22~1": 7}))
+    assert after.edge_ids[after.costs == 7].tolist() == ["2:21:22", "2:21:22~1"]
 
 
 @pytest.mark.parametrize("seed", range(20))

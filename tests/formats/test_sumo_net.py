@@ -39,7 +39,7 @@ def test_a_utm_network_takes_both_degrees_and_its_own_metres(write):
     network = read_network(write("a.net.xml", NET))
     np.testing.assert_allclose(network.xy[0], [9, 45.153477183], atol=1e-8)  # from PROJ
     assert network.details["shape"].sizes.tolist() == [3, 2, 2]
-    for place in ("45.1541,9.0013",):
+    for place in ("45.1541,9.0013", "100,68", "85,60m"):
         assert find_place(network, place, "goal").node == "d"
 
 

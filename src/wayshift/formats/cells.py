@@ -17,36 +17,34 @@ EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234: a thousand and more, or o
 
 def as_number(text: pl.Expr, sample: pl.Series, separator: str) -> pl.Expr:
     """`text` as floats, null where it is no number. `sample` shows which decimal mark is used."""
-    if not sample.str.contains(r"[, '’\u00a0\u202f]").any():  # noqa: RUF001
-        if separator == ";" and not sample.str.contains(".", literal=True).any():
-            text = text.str.replace(",", ".", literal=True)  # fractions may come further down
+    if not sample.str.contains(r"[, '’\u00a0\u202f]").any() and separator != ";":  # noqa: RUF001
         return text.cast(pl.Float64, strict=False)
     if sample.str.contains(_SPACED).any():
         joined = text.str.replace_all(r"[^-+.,\d]", "")
         text = pl.when(text.str.contains(_SPACED)).then(joined).otherwise(text)
     mark = _decimal_mark(sample, separator)
-    if mark is None:
-        return text.cast(pl.Float64, strict=False)
     other, grouped = (".", _GROUPED_BY_POINTS) if mark == "," else (",", _GROUPED_BY_COMMAS)
-    plain = pl.when(~text.str.contains(other, literal=True)).then(text)
-    if sample.str.contains(grouped).any() and sample.str.contains(other, literal=True).any():
-        # A lone 1.234 among decimal commas may be a slip: believe it only beside a 1.234,5.
-        sure = sample.str.contains(grouped) & ~sample.str.contains(EITHER_WAY)
-        if (sure & sample.str.contains(other, literal=True)).any():
-            ungrouped = text.str.replace_all(other, "", literal=True)
-            text = pl.when(text.str.contains(grouped)).then(ungrouped).otherwise(plain)
-            return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    if not sample.str.contains("[.,]").any():  # either mark may come further down
+        return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    plain: pl.Expr = pl.when(~text.str.contains(other, literal=True)).then(text)
+    # A lone 1.234 among decimal commas may be a slip: believe it only beside a 1.234,5.
+    groups = sample.filter(sample.str.contains(other, literal=True))
+    if (groups.str.contains(grouped) & ~groups.str.contains(EITHER_WAY)).any():
+        ungrouped = text.str.replace_all(other, "", literal=True)
+        plain = pl.when(text.str.contains(grouped)).then(ungrouped).otherwise(plain)
     return plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
-def _decimal_mark(sample: pl.Series, separator: str) -> str | None:
-    """The mark that more values can only be using as a decimal mark; None if none shows it."""
+def _decimal_mark(sample: pl.Series, separator: str) -> str:
+    """The mark that more values can only be using for decimals. Semicolons suggest a comma."""
     clear = sample.filter(~sample.str.contains(EITHER_WAY))
     commas = clear.str.contains(r"^[^,]*\d,\d+([eE][-+]?\d+)?$").sum()
     points = clear.str.contains(r"^[^.]*\.\d+([eE][-+]?\d+)?$").sum()
     if commas != points:
         return "," if commas > points else "."
-    return "," if separator == ";" and sample.str.contains(",", literal=True).any() else None
+    # 2.500 and 1.250 are a fixed format, but beside a 950 they may well be thousands.
+    fixed = sample.drop_nulls().str.contains(r"\.\d{3}$").all()
+    return "," if separator == ";" and not (fixed and sample.count()) else "."
 
 
 def as_integers(text: pl.Series) -> pl.Series:

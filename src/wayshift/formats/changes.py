@@ -1,5 +1,6 @@
 """Change files: closures, openings and new costs as a table, as GeoJSON or as a ROS mask."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from wayshift.formats.geojson import Feature, read_features
 from wayshift.formats.header import Column, simplify
 from wayshift.formats.source import naming, plain_name, shown
 from wayshift.network.change import Change
+from wayshift.network.ids import Ids
 from wayshift.network.network import Network
 from wayshift.network.select import Draft, Selection
 
@@ -106,7 +108,8 @@ def _add_rows(draft: Draft, path: Path, encoding: str | None) -> None:
     for at, row in enumerate(frame.select(list(header.places)).iter_rows(named=True)):
         entry = {k: numbers[k][at] if k in numbers else v for k, v in row.items() if v is not None}
         with naming(rows.place(at)):
-            action, value = _action(entry, bare, unknown)
+            plain = bare and simplify(entry.get("kind", "edge")) in _KINDS
+            action, value = _action(entry, plain, unknown)
             draft.add(_target(draft, entry, action), action, value)
 
 
@@ -160,6 +163,12 @@ def _action(entry: Mapping[str, Any], bare: bool, unknown: list[str]) -> tuple[s
     return "close", None
 
 
+def _unmarked(value: Any, ids: Ids) -> Any:
+    """An id without the `.0` or the leading apostrophe that a spreadsheet may have given it."""
+    bare = re.sub(r"^'|(?<=[0-9])\.0+$", "", value) if isinstance(value, str) else value
+    return bare if ids.find(value) < 0 <= ids.find(bare) else value
+
+
 def _target(draft: Draft, entry: Mapping[str, Any], action: str) -> Selection:
     keys = next((keys for keys in _TARGETS if any(key in entry for key in keys)), None)
     if keys is None:
@@ -171,6 +180,10 @@ def _target(draft: Draft, entry: Mapping[str, Any], action: str) -> Selection:
         word = simplify(str(entry.get("kind", "edge")))
         if not (kind := _KINDS.get(word, "edge" if word in _ACTIONS else "")):
             raise InputError(f"The kind {shown(entry['kind'])} is not one of {', '.join(_KINDS)}.")
+    ids = draft.network.edges if kind == "edge" else draft.network.nodes
+    values = (
+        [_unmarked(value, ids) for value in values] if kind in ("edge", "node", "from") else values
+    )
     if kind == "from":
         return draft.find.pair(values)
     if kind in ("node", "lat", "x"):

@@ -49,7 +49,10 @@ def read_costs(
     if not len(rows):
         raise InputError(f"{path}: the table has a header but no rows.")
     costs = network.costs.copy()
-    costs[_edges(rows, network)] = rows.costs("cost")
+    edges = _edges(rows, network)
+    costs[edges] = rows.costs("cost")
+    for twin in np.setdiff1d(list(network.twins), edges).astype(int).tolist():
+        costs[twin] = costs[network.twins[twin][0]]
     return costs
 
 

@@ -67,7 +67,8 @@ def _records(path: Path, letter: str) -> tuple[str, Floats]:
             raise InputError(f"{path}: the limit for a line is {MAX_LINE_BYTES:,} bytes.")
         if not newline:
             continue
-        lines = pl.Series("text", [whole.decode("utf-8-sig", "replace")]).str.split("\n").explode()
+        decoded = re.sub("\r(?=.)", "\n", whole.decode("utf-8-sig", "replace"))
+        lines = pl.Series("text", [decoded]).str.split("\n").explode()
         frame = lines.str.strip_chars().to_frame().with_row_index("line", line)
         line += len(frame)
         problem = problem or next(iter(frame.filter(text.str.starts_with("p"))["text"]), "")

@@ -10,10 +10,12 @@ import numpy as np
 
 from wayshift.errors import InputError
 from wayshift.formats.header import simplify
-from wayshift.formats.source import read_text
+from wayshift.formats.source import read_text, shown
 from wayshift.limits import MAX_NESTING
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_GEOMETRIES: tuple[str, ...] = ("Point", "LineString", "Polygon", "GeometryCollection")
+_GEOMETRIES += ("MultiPoint", "MultiLineString", "MultiPolygon")
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,9 @@ def read_features(path: Path) -> list[Feature]:
         properties = item.get("properties") or {}
         if not isinstance(geometry, dict) or not isinstance(properties, dict):
             raise InputError(f"{path}, feature {number}: geometry and properties must be objects.")
+        if geometry and geometry.get("type") not in _GEOMETRIES:
+            kind = shown(geometry.get("type"))
+            raise InputError(f"{path}, feature {number}: GeoJSON has no geometry {kind}.")
         features.append(Feature(geometry, {simplify(k): v for k, v in properties.items()}))
     return features
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from wayshift.errors import InputError
 from wayshift.formats.source import counted, read_text, shown
+from wayshift.network.assemble import grid_network
 from wayshift.network.grid import Grid
 from wayshift.network.network import About, Network
 
@@ -31,7 +32,7 @@ def read_movingai(path: Path, *, moves: int = 4) -> Network:
         )
     notes = counted((int((cells == b"W").sum()), "Water cells taken as walls: {}."))
     free = (cells == b".") | (cells == b"G") | (cells == b"S")
-    return Network.from_grid(free, moves, about=About(notes=notes))
+    return grid_network(free, moves, about=About(notes=notes))
 
 
 def read_text_grid(path: Path, *, moves: int = 4) -> Network:
@@ -41,7 +42,7 @@ def read_text_grid(path: Path, *, moves: int = 4) -> Network:
     goals = [f"{x},{y}" for y, x in np.argwhere(cells == b"G")[:2].tolist()]
     if len(goals) > 1:
         raise InputError(f"only one G may mark the goal, but {' and '.join(goals)} both do.")
-    return Network.from_grid(cells != b"#", moves, about=About(goal=goals[0] if goals else None))
+    return grid_network(cells != b"#", moves, about=About(goal=goals[0] if goals else None))
 
 
 def _cells(

@@ -9,6 +9,7 @@ from wayshift.errors import InputError
 from wayshift.formats.occupancy import UNKNOWN, Occupancy, read_occupancy
 from wayshift.formats.source import counted
 from wayshift.kernels.arrays import Flags, Floats, Ints
+from wayshift.network.assemble import grid_network
 from wayshift.network.change import Change
 from wayshift.network.checks import check_range
 from wayshift.network.grid import Grid
@@ -40,7 +41,7 @@ def read_ros_map(
         ),
     )
     about = About(unit="m", notes=notes)
-    return Network.from_grid(free, moves, step=float(step), origin=pixels.origin, about=about)
+    return grid_network(free, moves, step=float(step), origin=pixels.origin, about=about)
 
 
 def _with_room(free: Flags, radius: float) -> Flags:

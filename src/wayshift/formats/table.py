@@ -33,7 +33,7 @@ from wayshift.formats.source import (
     shown,
 )
 from wayshift.kernels.arrays import Floats, Ints
-from wayshift.limits import MAX_COST, MAX_EDGES
+from wayshift.limits import MAX_COST
 from wayshift.network.checks import cost_fault
 from wayshift.network.ids import Ids
 
@@ -42,6 +42,7 @@ __all__ = ["LINE", "RAGGED", "Column", "Rows", "Table", "open_table"]
 LINE = "line"  # the column of line numbers, from 1; in Parquet, of row numbers
 RAGGED = "ragged"  # the column that marks rows with more cells than the header
 _SAMPLE_ROWS = 5_000
+_ENCODING = "Name its encoding with --encoding (encoding= in Python), such as cp1252 or utf-16."
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +94,13 @@ class Table:
                 f"{len(self.header.titles)} cells. A cell that holds "
                 f"{self.header.separator!r} needs quotes around it."
             )
+        last = rows.where(rows.frame[LINE] == rows.frame[LINE].max()) if len(rows) > 1 else None
+        if last:
+            key = min(self.header.places, key=self.header.places.__getitem__)
+            summary = last.frame[key].str.contains(r"(?i)^((grand |sub)?totals?|sum):?$")
+            last.refuse(
+                summary.fill_null(False), key, "that looks like a row of totals. Remove it."
+            )
         return rows
 
 
@@ -140,7 +148,7 @@ class Rows:
         numbers = self.frame.select(cast).to_series()
         if (bad := numbers.is_null() & text.is_not_null()).any():
             unclear = re.match(cells.EITHER_WAY, text[row := bad.arg_true()[0]])
-            cause = "it is unclear whether that marks thousands or decimals. Write 1234 or 1.234."
+            cause = "it is unclear whether that marks thousands or decimals. Write 1234 or 1.2340."
             raise self.error(row, key, cause if unclear else "that is not a number.")
         return (numbers if blank is None else numbers.fill_null(blank)).to_numpy(writable=True)
 
@@ -196,8 +204,8 @@ def _is_parquet(path: Path) -> bool:
 def _open_parquet(path: Path, columns: Columns, needs: Needs) -> Table:
     source = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
     header = match_titles(source.collect_schema().names(), columns, needs)
-    if source.select(pl.len()).collect().item() > MAX_EDGES * 4:
-        raise InputError(f"the limit for a table is {MAX_EDGES * 4:,} rows.")
+    if source.select(pl.len()).collect().item() > (allowed := check_file(path) // 4):
+        raise InputError(f"it unpacks to more than {allowed:,} rows, the limit for its size.")
     ours = source.select(pl.nth(at).alias(key) for key, at in header.places.items())
     return Table(path, header, ours.with_row_index(LINE, 1).with_columns(**{RAGGED: pl.lit(False)}))
 
@@ -211,7 +219,7 @@ def _open_csv(path: Path, columns: Columns, needs: Needs, encoding: str | None) 
     start = source[: 2**20] if isinstance(source, bytes) else next(chunks(path), b"")
     text = codecs.getincrementaldecoder("utf-8-sig")().decode(start)
     if "\0" in text:
-        raise UnicodeError("it holds NUL bytes")
+        raise InputError(f"it holds NUL bytes, so it is not text or is UTF-16. {_ENCODING}")
     newline = "\r" if "\r" in text and "\n" not in text else "\n"
     header = find_header([line.rstrip("\r") for line in text.split(newline)], columns, needs)
     width = len(header.titles)
@@ -248,22 +256,21 @@ def _text(key: str, kind: pl.DataType) -> pl.Expr:
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     """Say in the user's terms why a table could not be decoded or parsed."""
-    advice = "Name its encoding with --encoding (encoding= in Python), such as cp1252 or utf-16."
     try:
         yield
     except UnicodeError as error:
         codec = getattr(error, "encoding", "utf-8")
-        raise InputError(f"{path}: it is not {codec} text. {advice}") from error
+        raise InputError(f"{path}: it is not {codec} text. {_ENCODING}") from error
     except LookupError as error:
         if type(error) is not LookupError:
             raise
-        raise InputError(f"{path}: {str(error).split(';')[0]}. {advice}") from error
+        raise InputError(f"{path}: {str(error).split(';')[0]}. {_ENCODING}") from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).strip().split("\n")[0][:200]
         if _is_parquet(path):
             raise InputError(f"{path}: it cannot be read as Parquet: {cause}.") from error
         if "utf-8" in cause.lower() or "utf8" in cause.lower():
-            raise InputError(f"{path}: it is not utf-8 text. {advice}") from error
+            raise InputError(f"{path}: it is not utf-8 text. {_ENCODING}") from error
         raise InputError(
             f"{path}{_open_quote(path) or f': it is not a table: {cause}.'}"
         ) from error

@@ -8,7 +8,9 @@ import numpy as np
 
 from wayshift.errors import InputError
 from wayshift.kernels.arrays import Flags, Ints
+from wayshift.limits import MAX_EDGES
 from wayshift.network.checks import checked_costs
+from wayshift.network.grid import Grid
 from wayshift.network.ids import TEXT, Ids, spell
 from wayshift.network.network import Network
 from wayshift.network.ragged import Ragged
@@ -36,6 +38,14 @@ def assemble(
     }
     tail, head = np.array(tail, np.uint32), np.array(head, np.uint32)
     return Network(nodes, edges, tail, head, checked_costs(costs, edges), **(blank | fields))
+
+
+def grid_network(free: Flags, moves: int, **fields: Any) -> Network:
+    """`Network.from_grid`, refused before anything is built if it could pass the limit."""
+    Grid(free.shape[1], free.shape[0], moves)
+    if np.count_nonzero(free) * moves > MAX_EDGES:
+        raise InputError(f"The limit is {MAX_EDGES // moves:,} free cells with {moves} moves.")
+    return Network.from_grid(free, moves, **fields)
 
 
 def written_ids(texts: Iterable[str], what: str) -> Ids:

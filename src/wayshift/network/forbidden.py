@@ -7,7 +7,10 @@ run". Traffic on the run must take the twin, and the twin lacks the run's last t
 from collections import defaultdict
 from collections.abc import Collection
 
+import numpy as np
+
 from wayshift.kernels.arrays import Ints, group
+from wayshift.network.ids import Ids
 
 Run = tuple[int, ...]
 TWIN = "~"  # the twins of the edge `e` are called `e~1`, `e~2`, ...
@@ -38,3 +41,16 @@ def forbid(
                 legal = -1
             banned += [(state, other) for other in (edge, *twins.get(edge, ())) if other != legal]
     return [history[-1] for history in histories], banned
+
+
+def twins_of(edges: Ids, tail: Ints, head: Ints) -> dict[int, list[int]]:
+    """For each edge that is or has a twin: the original, then its twins. They change together."""
+    families: dict[int, list[int]] = {}
+    if edges.kind == "text":
+        for twin in np.flatnonzero(np.strings.find(edges.values, TWIN) > 0).tolist():
+            name, _, number = edges[twin].rpartition(TWIN)
+            edge = edges.find(name) if number.isdigit() else -1
+            if edge >= 0 and (tail[edge], head[edge]) == (tail[twin], head[twin]):
+                families[twin] = families.setdefault(edge, [edge])
+                families[twin].append(twin)
+    return families

@@ -12,6 +12,7 @@ from wayshift.kernels.arrays import Flags, Floats, Ints, Layout
 from wayshift.limits import MAX_EDGES, MAX_NODES
 from wayshift.network.change import Change
 from wayshift.network.checks import checked_costs, checked_ids, shaped
+from wayshift.network.forbidden import twins_of
 from wayshift.network.grid import Grid
 from wayshift.network.ids import Id, Ids, spell
 from wayshift.network.layout import build_layout
@@ -28,6 +29,7 @@ class About:
     credit: str = ""  # to show beside the data
     notes: tuple[str, ...] = ()  # what the reader dropped or assumed
     goal: str | None = None  # the goal marked in the file
+    utm: tuple[float, float, float] | None = None  # the file's metres: see `utm_to_degrees`
     options: dict[str, Any] = field(default_factory=dict, compare=False)  # it was read with these
 
 
@@ -136,6 +138,13 @@ class Network:
         return replace(network, grid=grid, about=about or About())
 
     @classmethod
+    def from_networkx(cls, graph: Any, cost: str | None = None) -> "Network":
+        """Any NetworkX graph, OSMnx's included. `cost` names the edge attribute."""
+        from wayshift.network.graphs import from_networkx
+
+        return from_networkx(graph, cost)
+
+    @classmethod
     def from_states(cls, states: Iterable[Id], actions: range, name: str = "") -> "Network":
         """A world without a map: states stand as nodes, and state-action pairs as edges.
 
@@ -188,6 +197,11 @@ class Network:
                 usable[cutting[cutting >= 0]] = False
         return usable
 
+    @cached_property
+    def twins(self) -> dict[int, list[int]]:
+        """For an edge that a turn restriction made copies of: all the copies, itself included."""
+        return twins_of(self.edges, self.tail, self.head) if len(self.banned) else {}
+
     def node(self, node: Id, role: str = "node") -> int:
         """The position of a node. `role`, such as "goal", names it in the error."""
         at = self.nodes.find(node)
@@ -223,6 +237,12 @@ class Network:
             [edges.index(edge, "edge") for edge in costs],
             checked_costs(list(costs.values()), Ids.of(costs)).tolist() if costs else [],
         )
+        if twins := self.twins:
+            edit.close_edges = [at for edge in edit.close_edges for at in twins.get(edge, [edge])]
+            edit.open_edges = [at for edge in edit.open_edges for at in twins.get(edge, [edge])]
+            priced = zip(edit.cost_edges, edit.costs, strict=True)
+            new = {at: cost for edge, cost in priced for at in twins.get(edge, [edge])}
+            edit.cost_edges, edit.costs = list(new), list(new.values())
         for what, ids, closing, opening in (
             ("edge", edges, edit.close_edges, edit.open_edges),
             ("node", self.nodes, edit.close_nodes, edit.open_nodes),

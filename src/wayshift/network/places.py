@@ -8,7 +8,7 @@ import numpy as np
 
 from wayshift.errors import InputError
 from wayshift.kernels.arrays import Flags, Floats
-from wayshift.network.geometry import distances
+from wayshift.network.geometry import distances, utm_to_degrees
 from wayshift.network.ids import Id, spell
 from wayshift.network.network import Network
 
@@ -31,7 +31,8 @@ def find_place(network: Network, place: Any, role: str = "origin") -> Place:
     """The node with this id, or the node nearest to this point.
 
     On a grid, two whole numbers are a cell, and map metres need a decimal point or a final `m`.
-    On a geographic network two numbers are `lat,lon`; on any other they are its own `x,y`.
+    On a geographic network two numbers are `lat,lon`, or, if it was read from UTM, that file's
+    metres when they end in `m` or are too large for degrees. On any other they are its own `x,y`.
     An "origin" snaps to a node that can be left, a "goal" to one that can be entered, and a
     "node" to any.
     """
@@ -58,6 +59,8 @@ def _written(place: Any) -> str:
 
 def _degrees(network: Network, given: Floats, metres: bool, text: str) -> Floats:
     possible = abs(given[0]) <= 90 and abs(given[1]) <= 180
+    if network.about.utm and (metres or not possible):
+        return utm_to_degrees(given, network.about.utm)
     if metres or not possible:
         raise InputError(f"{text} is not a node or a place: write latitude,longitude in degrees.")
     return given[::-1]
@@ -74,9 +77,10 @@ def _snap(network: Network, coordinates: Floats, xy: Floats, subject: str, role:
     reach = _reach(network, coordinates, nearest)
     if away[nearest] > reach:
         swapped = geographic and np.nanmin(distances(coordinates, xy[::-1], True)) <= reach
+        hint = " For the file's own metres, write x,ym." if network.about.utm else ""
         raise InputError(
             f"{subject} is off the map: the nearest usable node, {spell(network.nodes[nearest])}, "
-            f"is {away[nearest]:,.1f}{unit} away.{' Put the latitude first.' * bool(swapped)}"
+            f"is {away[nearest]:,.1f}{unit} away.{' Put the latitude first.' if swapped else hint}"
         )
     node = nearest if role == "node" else _connected(network, away, reach, role)
     note = f"{subject} is taken as node {spell(network.nodes[node])}, {away[node]:,.2f}{unit} away"

@@ -1,11 +1,9 @@
 """Changes named as people name them: by edge, node, pair of nodes, way, street or area."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
@@ -15,7 +13,6 @@ from wayshift.kernels.arrays import Floats, Ints, group, spans
 from wayshift.network.areas import polygons_of, touching
 from wayshift.network.change import Change
 from wayshift.network.checks import cost_fault
-from wayshift.network.forbidden import TWIN
 from wayshift.network.ids import Id, Ids, spell
 from wayshift.network.network import Network
 from wayshift.network.places import find_place
@@ -39,17 +36,7 @@ class Finder:
     _indexes: dict[str, dict[Any, list[int]]] = field(default_factory=dict)
 
     def edge(self, edge: Id) -> Selection:
-        """An edge, and the twins that stand for it under a turn restriction."""
-        edges = self.network.edges
-        found = [edges.index(edge, "edge")]
-        if edges.kind == "text" and len(self.network.banned):
-            original = re.sub(f"{TWIN}[0-9]+$", "", spell(edge))
-            twins = (edges.find(f"{original}{TWIN}{number}") for number in count(1))
-            found += [edges.find(original), *takewhile(lambda at: at >= 0, twins)]
-        ends = self.network.tail, self.network.head
-        return Selection(
-            [at for at in found if at >= 0 and all(e[at] == e[found[0]] for e in ends)]
-        )
+        return Selection([self.network.edges.index(edge, "edge")])
 
     def node(self, place: Any, *, or_wall: bool = False) -> Selection:
         grid, cell = self.network.grid, self.network.nodes.parse(place)

@@ -60,7 +60,7 @@ def placed(network: Network, crs: str, offset: tuple[float, float] = (0, 0)) -> 
         details = dict(network.details)
         if shape := details.get("shape"):
             details["shape"] = Ragged(shape.first, utm_to_degrees(shape.values, utm))
-        about = replace(about, geographic=True)
+        about = replace(about, geographic=True, utm=utm)
         return replace(network, xy=utm_to_degrees(network.xy, utm), details=details, about=about)
     if re.search(r"\b4326\b|longlat|latlong|crs84|^wgs ?84$", crs):
         return replace(network, about=replace(about, geographic=True))
