@@ -4,7 +4,8 @@ Rows stream through casts that suit a clean file. Only those that fail get a sec
 and what still cannot be used is counted by cause.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from wayshift.network.ragged import Ragged
 
 EXAMPLES = 3
 _LATEST = 1e11  # seconds either side of 1970: about 3,000 years
-_BATCH_ROWS = 250_000
+_BATCH_ROWS = 100_000
 
 Fault = tuple[str, Flags, tuple[str, ...]]  # a cause, the rows that have it, the columns to show
 
@@ -83,15 +84,6 @@ class _Reader:
     def __init__(self, table: Table, network: Network, options: LogOptions) -> None:
         self.table, self.finder = table, Finder(network)
         self.stored = table.raw.collect_schema()
-        for key, kind in self.stored.items():
-            if (kind.is_nested() and key not in ("path", "from", "to")) or kind == pl.Object:
-                raise InputError(
-                    f"column {shown(table.title(key))} holds {kind}, not plain values."
-                )
-        # Polars has no text for a Duration, and the sample is text.
-        spans = pl.selectors.duration()
-        text = table.raw.with_columns(spans.dt.to_string("polars"))
-        vars(table)["sample"] = replace(table, raw=text).sample
         if not len(table.sample):
             raise InputError("the log has a header but no rows.")
         self.durations = find_durations(table, options.unit, network.about.unit)
@@ -108,9 +100,9 @@ class _Reader:
     def read(self) -> Log:
         quick = {name: casts[0] for name, casts in self.casts.items()}
         query = self.table.raw.with_columns(**quick)
-        pieces = [self._usable(batch) for batch in self.table.batches(query, _BATCH_ROWS)]
+        trips = _joined(map(self._usable, self.table.batches(query, _BATCH_ROWS)))
         skipped = tuple(sorted(self.skipped.values(), key=lambda each: -each.count))
-        used, lost = sum(map(len, pieces)), sum(each.count for each in skipped)
+        used, lost = len(trips), sum(each.count for each in skipped)
         if lost > used or not used:
             raise InputError(
                 f"only {used:,} of its {used + lost:,} rows can be used. Is it a log of this "
@@ -121,7 +113,7 @@ class _Reader:
         )
         times = self.times
         return Log(
-            _joined(pieces),
+            trips,
             skipped,
             (*notes, times.note) if times and times.note else notes,
             self.durations.seconds,
@@ -166,7 +158,7 @@ class _Reader:
         roles = {"edge": ("at", edges), "from": ("tail", nodes), "to": ("head", nodes)}
         return {
             name: (
-                lookup.exact(_flat(key, self.stored[key]), self.stored[key]),
+                lookup.exact(pl.col(key), self.stored[key]),
                 lookup.lenient(pl.col(key)),
             )
             for key, (name, lookup) in roles.items()
@@ -179,7 +171,8 @@ class _Reader:
         paths, faults = self._travelled(batch, self.keys)
         cost = batch["cost"].to_numpy()
         time = batch["clock"].to_numpy() if self.times else None
-        faults.insert(0, ("more cells than the header", batch[RAGGED].to_numpy(), ()))
+        if batch[RAGGED].any():
+            faults.insert(0, ("more cells than the header", batch[RAGGED].to_numpy(), ()))
         faults.append(("a duration that is not a number", np.isnan(cost), ("duration",)))
         faults.append(
             ("a negative or endless duration", (cost < 0) | (cost > MAX_COST), ("duration",))
@@ -244,34 +237,23 @@ class _Reader:
         )
 
 
-def _flat(key: str, kind: pl.DataType) -> pl.Expr:
-    """A column, with any lists, such as the cell [x, y], as text."""
-    cell = pl.col(key)
-    if isinstance(kind, pl.Duration):
-        return cell.dt.to_string("polars")
-    if kind.is_nested() and kind.inner.is_nested():  # type: ignore[attr-defined]
-        return (
-            cell.cast(pl.List(pl.List(pl.String)))
-            .list.eval(pl.element().list.join(","))
-            .list.join(" ")
-        )
-    return cell.cast(pl.List(pl.String)).list.join(",") if kind.is_nested() else cell
-
-
 def _as_text(rows: pl.DataFrame) -> pl.DataFrame:
     """Every cell as trimmed text, null where blank."""
-    return rows.select(
-        _flat(key, kind).cast(pl.String).str.strip_chars().replace("", None)
-        for key, kind in rows.schema.items()
-    )
+    flat = rows.with_columns(pl.selectors.list().list.join(" "))
+    return flat.select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
 
 
-def _joined(pieces: list[Trips]) -> Trips:
-    def whole(name: str) -> Any:
-        return np.concatenate([getattr(piece, name) for piece in pieces])
-
-    time = None if pieces[0].time is None else whole("time")
-    sizes = [np.diff(piece.first) for piece in pieces if piece.first is not None]
+def _joined(pieces: Iterable[Trips]) -> Trips:
+    """Buffers grow in place, so the rows are never held twice."""
+    edge, cost, time, sizes = (bytearray() for _ in range(4))
+    for piece in pieces:
+        edge.extend(piece.edge.data)
+        cost.extend(piece.cost.data)
+        time.extend(b"" if piece.time is None else piece.time.data)
+        sizes.extend(b"" if piece.first is None else np.diff(piece.first).data)
     return Trips(
-        whole("edge"), whole("cost"), time, offsets(np.concatenate(sizes)) if sizes else None
+        np.frombuffer(edge, np.int32),
+        np.frombuffer(cost),
+        np.frombuffer(time) if time else None,
+        offsets(np.frombuffer(sizes, np.uint32)) if sizes else None,
     )

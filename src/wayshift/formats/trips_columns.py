@@ -1,6 +1,7 @@
 """The columns of a trip log, and the unit of its durations."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -80,14 +81,41 @@ def open_log(source: Any, options: LogOptions) -> Table:
     }
     needs = [(*keys, "duration") for keys in (["edge"], ["from", "to"], ["path"], CELL_PARTS)]
     if isinstance(source, str | PathLike):
-        return open_table(Path(source), columns, needs, encoding=options.encoding)
+        return _plain(open_table(Path(source), columns, needs, encoding=options.encoding))
     if not isinstance(source, pl.DataFrame | pl.LazyFrame):
         kind = f"{type(source).__module__.partition('.')[0]}.{type(source).__name__}"
         raise InputError(f"A trip log is a file name or a Polars table, not a {kind}.")
     with naming(name := Path("The trip table")):
         header = match_titles(source.collect_schema().names(), columns, needs)
     ours = source.lazy().select(pl.nth(at).alias(key) for key, at in header.places.items())
-    return Table(name, header, ours.with_row_index(LINE, 1).with_columns(**{RAGGED: pl.lit(False)}))
+    rows = ours.with_row_index(LINE, 1).with_columns(**{RAGGED: pl.lit(False)})
+    return _plain(Table(name, header, rows))
+
+
+def _plain(table: Table) -> Table:
+    """With durations as seconds, and cells such as [x, y] as text. A path may stay a list."""
+    casts, titles = [], list(table.header.titles)
+    for key, kind in table.raw.collect_schema().items():
+        cell, depth = pl.col(key), 0
+        while isinstance(kind, pl.List | pl.Array):
+            kind, depth = kind.inner, depth + 1  # type: ignore[assignment]
+        odd = kind.is_nested() or kind in (pl.Object, pl.Binary)
+        odd |= kind == pl.Duration and (depth > 0 or key not in ("duration", "time"))
+        if odd or depth > {"path": 2, "from": 1, "to": 1}.get(key, 0):
+            title = shown(table.title(key))
+            raise InputError(f"{table.path}: column {title} holds neither text nor numbers.")
+        if depth == 2:
+            points = cell.cast(pl.List(pl.List(pl.String)))
+            casts.append(points.list.eval(pl.element().list.join(",")))
+        elif depth == 1:
+            items = cell.cast(pl.List(pl.String))
+            casts.append(items if key == "path" else items.list.join(","))
+        elif kind == pl.Duration and key == "time":
+            casts.append(cell.dt.total_milliseconds().cast(pl.Datetime("ms")))
+        elif kind == pl.Duration:
+            casts.append(cell.dt.total_microseconds() / 1e6)
+            titles[table.header.places[key]] = "duration (s)"
+    return Table(table.path, replace(table.header, titles=titles), table.raw.with_columns(casts))
 
 
 @dataclass(frozen=True)
@@ -104,15 +132,11 @@ def find_durations(table: Table, unit: str | None, network_unit: str) -> Duratio
     if unit is not None and unit not in SECONDS_IN:
         raise InputError(f"--unit (unit= in Python) is ms, s, min or h, not {shown(unit)}.")
     title, stored = table.title("duration"), table.raw.collect_schema()["duration"]
-    suffix = next((simplify(title).removeprefix(simplify(stem)) for stem in _STEMS
-                   if simplify(title).startswith(simplify(stem))), simplify(title))  # fmt: skip
+    suffix = re.sub(f"^({'|'.join(map(simplify, _STEMS))})", "", simplify(title))
     ours = SECONDS_IN.get(network_unit.lower())
     theirs = SECONDS_IN.get(unit or unit_in(title).lower() or suffix) or ours or 1.0
     ours = ours or theirs
     cell = pl.col("duration")
-    if isinstance(stored, pl.Duration):
-        cost = cell.dt.total_microseconds() / (1e6 * ours)
-        return Durations(cost, pl.lit(None, pl.Float64), ours)
     number = table.number("duration")
     quick = cell.cast(pl.Float64) if stored.is_numeric() else number
     if stored != pl.String and not stored.is_numeric():

@@ -32,11 +32,17 @@ class Lookup:
         parts = pl.from_numpy(values.reshape(len(values), -1), orient="row")
         return pl.Enum(parts.select(pl.concat_str(pl.all(), separator=",")).to_series())
 
-    def exact(self, cell: pl.Expr, stored: pl.DataType | None = None) -> pl.Expr:
+    @cached_property
+    def _consecutive(self) -> bool:
         values = self.ids.values
-        if stored and stored.is_integer() and self.ids.kind == "int" and _consecutive(values):
-            at = cell.cast(pl.Int64, strict=False) - int(values[0])
-            return pl.when(at.is_between(0, len(values) - 1)).then(at).cast(pl.Int32)
+        return (
+            self.ids.kind == "int" and 0 <= values[0] < 2**30 and bool(np.all(np.diff(values) == 1))
+        )
+
+    def exact(self, cell: pl.Expr, stored: pl.DataType | None = None) -> pl.Expr:
+        if self._consecutive and (stored is None or stored == pl.String or stored.is_integer()):
+            at = cell.cast(pl.Int32, strict=False) - int(self.ids.values[0])
+            return pl.when(at.is_between(0, len(self.ids) - 1)).then(at)
         return cell.cast(pl.String).cast(self._spellings, strict=False).to_physical().cast(pl.Int32)
 
     def lenient(self, text: pl.Expr) -> pl.Expr:
@@ -45,10 +51,6 @@ class Lookup:
             return self.exact(text.str.replace_all(r"[\s()\[\]]|\.0+\b", ""))
         whole = text.str.replace(r"^(-?\d{1,15})[.,]0+$", "${1}")
         return pl.coalesce(self.exact(text), self.exact(whole))
-
-
-def _consecutive(numbers: Ints) -> bool:
-    return bool(np.all(np.diff(numbers) == 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,12 +110,8 @@ class PathStyle:
         return self._joined(finder, found, np.repeat(np.arange(len(sizes)), sizes), len(sizes))
 
     def _items(self, cells: pl.Series, tuples: bool) -> pl.Series:
-        if cells.dtype.is_nested():
-            item = pl.element()
-            if cells.dtype.inner.is_nested():  # type: ignore[attr-defined]
-                item = item.cast(pl.List(pl.String)).list.join(",")
-            listed = cells.arr.to_list() if isinstance(cells.dtype, pl.Array) else cells
-            return listed.list.eval(item.cast(pl.String))
+        if cells.dtype == pl.List:
+            return cells
         text = cells.cast(pl.String)
         if tuples:
             return text.str.extract_all(_CELL)

@@ -57,8 +57,6 @@ def find_times(table: Table, spelling: str | None, timezone: str | None) -> Time
         stamp = pl.col(keys[-1])
         seconds = _seconds(stamp.dt.convert_time_zone(zone) if zone else stamp)
         return Times(seconds, pl.lit(None, pl.Float64), _zone_note(zone), True, zone or timezone)
-    if isinstance(kind, pl.Duration):
-        return Times(pl.col(keys[-1]).dt.total_milliseconds() / 1e3, pl.lit(None, pl.Float64))
     if spelling and "%" in spelling:
         return _by_pattern(table, pl.concat_str(keys, separator=" "), spelling, timezone)
     if _is_numeric(table, keys[-1]):

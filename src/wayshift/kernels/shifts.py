@@ -25,9 +25,10 @@ class Search(NamedTuple):
     """The standard of proof, and room for one series."""
 
     noise: float  # the usual variance of a log cost
-    threshold: float  # on twice the log-likelihood ratio
+    threshold: float  # on twice the log-likelihood ratio, before allowing for a series' length
     least: float  # the smallest step that counts, as a logarithm
     days: bool  # the log is longer than a day
+    hourly: Floats  # by period: the log of the factor that all series share
     y: Floats
     stratum: Ints
     by_stratum: Floats  # four rows: count, sum, weight, and count after the step
@@ -62,7 +63,8 @@ def _best_step(search: Search, time: Floats, begin: int, end: int) -> tuple[int,
         score = -volume - rows * np.log(max(rest - gain, 0.0) + _NOISE_ROWS * search.noise)
         if score > stepped:
             stepped, found, size = score, row, step
-    return (found if stepped - flat > search.threshold else begin), size
+    proved = stepped - flat > search.threshold + 1.5 * np.log(end - begin)
+    return (found if proved else begin), size
 
 
 @inline
@@ -72,7 +74,7 @@ def _scan(
     """Move a step x back through the rows. Returns the best row, size and fall in squares."""
     table, x_x, x_one, x_y = search.by_stratum, 0.0, 0.0, 0.0
     found, size, gain, scale = begin, 0.0, 0.0, 1.0 / ones
-    for row in range(end - 1, begin, -1):
+    for row in range(end - 1, begin + 1, -1):
         stratum = search.stratum[row]
         share, later = table[2, stratum], table[3, stratum]
         x_x += 1.0 - ratio * share * (2.0 * later + 1.0)
@@ -85,10 +87,29 @@ def _scan(
 
 
 @inline
+def _plain(search: Search, time: Floats, row: int) -> float:
+    """The log of a row's cost, with the shared factor put back."""
+    return search.y[row] + search.hourly[period_of(time[row], len(search.hourly))]
+
+
+@inline
+def _is_new(search: Search, time: Floats, begin: int, at: int, end: int) -> bool:
+    """Within one day: the new level is unlike most of what went before, not a rush's end."""
+    before, after, unlike = 0.0, 0.0, 0
+    for row in range(begin, at):
+        before += _plain(search, time, row) / (at - begin)
+    for row in range(at, end):
+        after += _plain(search, time, row) / (end - at)
+    for row in range(begin, at):
+        unlike += (2 * _plain(search, time, row) > before + after) == (before > after)
+    return abs(after - before) >= search.least and 2 * unlike > at - begin
+
+
+@inline
 def _lasts(search: Search, time: Floats, begin: int, at: int, end: int, size: float) -> bool:
     """A step seen for under a day, or only at a weekend, must be stark and new for its hours."""
     if not search.days:
-        return abs(size) >= search.least
+        return _is_new(search, time, begin, at, end)
     span, weekend, after = time[end - 1] - time[at], 0, 0.0
     for row in range(at, end):
         weekend, after = weekend + (search.stratum[row] >= 24), after + search.y[row]
@@ -103,13 +124,10 @@ def _lasts(search: Search, time: Floats, begin: int, at: int, end: int, size: fl
 
 
 @kernel
-def find_shifts(
-    first: Ints, time: Floats, cost: Floats, hourly: Floats, search: Search, since: Ints
-) -> None:
+def find_shifts(first: Ints, time: Floats, cost: Floats, search: Search, since: Ints) -> None:
     """Set since[i] to the row from which series i has held its present level.
 
-    Series i is the rows first[i] to first[i + 1], in order of time. `hourly` is the factor that
-    all series share, by period.
+    Series i is the rows first[i] to first[i + 1], in order of time.
     """
     for series in range(len(since)):
         start, size = np.int64(first[series]), np.int64(first[series + 1] - first[series])
@@ -120,8 +138,8 @@ def find_shifts(
         for row in range(size):
             floor += 0.02 * cost[start + row] / size  # a cost of 0 has no logarithm
         for row in range(size):
-            usual = hourly[period_of(times[row], len(hourly))]
-            search.y[row] = np.log(np.float32((cost[start + row] / usual + floor) * 0.02 / floor))
+            usual = search.hourly[period_of(times[row], len(search.hourly))]
+            search.y[row] = np.log(np.float32(0.02 * (cost[start + row] / floor + 1))) - usual
             weekend = period_of((times[row] + 3 * DAY) / 7, 7) >= 5  # 1970 began on a Thursday
             search.stratum[row] = period_of(times[row], 24) + 24 * (weekend and search.days)
         for _ in range(20):

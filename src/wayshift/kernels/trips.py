@@ -29,9 +29,13 @@ def join_nodes(
 
 
 @kernel
-def add_rows(edge: Ints, cost: Floats, sums: Floats) -> None:
-    """Add to sums[edge]: 1, the cost and its square."""
+def add_rows(edge: Ints, cost: Floats, skip: Ints, sums: Floats) -> None:
+    """Add to sums[edge]: 1, the cost and its square. `skip` lists rows to pass over, in order."""
+    skipped = 0
     for row in range(len(edge)):
+        if skipped < len(skip) and row == skip[skipped]:
+            skipped += 1
+            continue
         at, value = np.uint32(edge[row]), cost[row]
         sums[at, 0] += 1.0
         sums[at, 1] += value

@@ -41,11 +41,12 @@ class Knowledge:
             # A log of rush hours alone is no news if the rush was known.
             scale[seen.edges] = seen.exposure / earlier.exposure(seen)
         belief, changed = self.belief.revised(network, _statistics(record, scale))
-        if record.inferred:
+        if found := record.inferred:
             # One edge at a time would lose what the trips say of the sum along a path.
-            edges, mean, variance = record.inferred
-            belief.mean[edges] = mean * scale[edges]
-            belief.variance[edges] = variance * scale[edges] ** 2
+            np.maximum(belief.variance, found.spread * belief.mean**2, out=belief.variance)
+            belief.mean[found.edges] = found.mean * scale[found.edges]
+            belief.variance[found.edges] = found.variance * scale[found.edges] ** 2
+            belief.shared = (belief.shared[0], max(belief.shared[1], found.spread))
         if seen is None:
             return Knowledge(belief, earlier, changed, notes)
         if earlier and not covered:  # news of other hours leaves the known ones as they were

@@ -47,6 +47,16 @@ class ByPeriod:
 
 
 @dataclass(frozen=True, eq=False)
+class Inferred:
+    """Costs that had to be estimated together, since a sample covers several edges."""
+
+    edges: Ints
+    mean: Floats
+    variance: Floats
+    spread: float  # the relative variance of a cost about what was expected
+
+
+@dataclass(frozen=True, eq=False)
 class Record:
     """Experience gathered in advance, which a learner gets all at once."""
 
@@ -55,8 +65,7 @@ class Record:
     evidence: Sums  # the part that speaks of present costs
     notes: tuple[str, ...] = ()
     by_period: ByPeriod | None = None
-    # Where costs had to be inferred jointly: those edges, their means and the means' variances.
-    inferred: tuple[Ints, Floats, Floats] | None = None
+    inferred: Inferred | None = None
 
 
 class World(ABC):

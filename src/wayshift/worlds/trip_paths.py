@@ -92,7 +92,7 @@ class PathStudy:
         fit = fit_totals(uses, total, size, np.arange(len(size)) < count, self._doubted >= 0.5)
         then = fit.mean[self.column]
         then[old] = np.maximum(then[old] + fit.mean[count + extra], 0.02 * then[old])
-        return Fit(fit.mean[:count], fit.variance[:count], fit.noise), then
+        return replace(fit, mean=fit.mean[:count], variance=fit.variance[:count]), then
 
     def _totals(self, by_leg: Floats) -> Floats:
         return np.add.reduceat(by_leg, self.first[:-1])

@@ -10,9 +10,11 @@ from wayshift.kernels.arrays import Flags, Floats, Ints
 from wayshift.kernels.trips import add_rows
 from wayshift.network.ids import spell
 from wayshift.network.network import Network
-from wayshift.worlds.base import ByPeriod, Record, Sums
+from wayshift.worlds.base import ByPeriod, Inferred, Record, Sums
 from wayshift.worlds.trip_screen import find_absurd
 from wayshift.worlds.trip_timeline import Present, Shifts, Timeline, in_order
+
+_NO_ROWS = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +31,11 @@ class Recorder:
         absurd = find_absurd(trips.edge, trips.cost, sums[0].astype(int), self.expected, ordered)
         notes = self._absurd_note(trips, absurd)
         if len(absurd):
-            trips = trips.take(_all_but(absurd, steps))
-            sums = self._sums(trips)
-        if trips.time is None or not len(trips):
+            sums = self._sums(trips, absurd)
+        if trips.time is None or len(absurd) == steps:
             return Record(steps, sums, sums, notes)
+        if len(absurd):
+            trips = trips.take(_all_but(absurd, steps))
         timeline = Timeline(trips, self.periods, self.expected)
         shifts = timeline.shifts() if self.log.dated else timeline.unshifted()
         present = timeline.present(shifts)
@@ -67,12 +70,12 @@ class Recorder:
         rows = np.maximum((fit.noise * fit.mean) ** 2 / fit.variance, 0.01)
         spread = fit.noise**2 * (1 - 1 / np.maximum(rows, 1))
         evidence = self._evidence(edges, rows, fit.mean, spread)
-        inferred = edges, fit.mean, fit.variance
+        inferred = Inferred(edges, fit.mean, fit.variance, fit.spread)
         return Record(steps, self._sums(found.seen), evidence, notes, by_period, inferred)
 
-    def _sums(self, trips: Trips) -> Sums:
+    def _sums(self, trips: Trips, skip: Ints = _NO_ROWS) -> Sums:
         sums = np.zeros((len(self.expected), 3))
-        add_rows(trips.edge, trips.cost, sums)
+        add_rows(trips.edge, trips.cost, skip, sums)
         return sums[:, 0].copy(), sums[:, 1].copy(), sums[:, 2].copy()
 
     def _evidence(self, edges: Ints, rows: Floats, mean: Floats, spread: Floats) -> Sums:

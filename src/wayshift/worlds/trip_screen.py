@@ -34,23 +34,38 @@ def find_absurd(edge: Ints, cost: Floats, count: Ints, expected: Floats, in_orde
     centre, reach = _usual(edge, cost, count, expected)
     outside = np.empty(len(edge), bool)
     # Rows that are nearly far are never absurd, but they can bear out one just beyond them.
-    mark_outside(edge, cost, centre[:, None] * reach * [1, 0.5], outside)
+    mark_outside(edge, cost, centre[:, None] * reach * [2, 0.5], outside)
     odd = np.flatnonzero(outside)
     if not len(odd):
         return odd
+    group = 2 * edge[odd] + (cost[odd] > centre[edge[odd]])
+    sides, side, size = np.unique(group, return_inverse=True, return_counts=True)
     usual, highest, value = centre[edge[odd]], reach[edge[odd], 1], cost[odd]
     slow = value > usual
-    sides, side, size = np.unique(2 * edge[odd] + slow, return_inverse=True, return_counts=True)
-    jam = value[np.lexsort((value, side))][offsets(size)[:-1] + (size - 1) // 2][side]
-    # A jam does not excuse a row that is as far again beyond it.
-    fits = ~slow | (value <= jam * np.where(jam > usual * highest, highest, 2))
+    jam, fits = _jams(value, side, size, usual * highest, highest)
+    fits |= ~slow
+    far = (value > usual * highest) | (value < usual * reach[edge[odd], 0])
     agreeing, rows = np.bincount(side, fits).astype(float), count[sides // 2]
     rate = np.clip((len(odd) - size) / np.maximum(len(edge) - rows, 1), *FAULT_RATE)
     borne_out = _unlikely(agreeing, rows * rate)[side]
     borne_out &= (jam <= usual * highest**2) | (agreeing > WILD_SHARE * rows)[side]
     if in_order:
         borne_out |= _in_threes(odd, side)
-    return odd[(~slow | (value > usual * highest)) & ~(fits & borne_out)]
+    return odd[far & ~(fits & borne_out)]
+
+
+def _jams(
+    value: Floats, side: Ints, size: Ints, far: Floats, reach: Floats
+) -> tuple[Floats, Flags]:
+    """By row: the median of its side, and whether it is linked to that by no wide gap.
+
+    A jam does not excuse a row that is as far again beyond it.
+    """
+    order = np.lexsort((value, side))
+    middle = (offsets(size)[:-1] + (size - 1) // 2)[side]
+    jam, widest = value[order][middle], np.where(value[order][middle] > far, reach, 2)
+    gaps = np.cumsum(value[order] > np.roll(value[order], 1) * widest[order])
+    return jam, gaps[np.argsort(order)] <= gaps[middle]
 
 
 def _usual(edge: Ints, cost: Floats, count: Ints, expected: Floats) -> tuple[Floats, Floats]:

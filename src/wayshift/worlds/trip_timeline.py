@@ -132,10 +132,10 @@ class Timeline:
 
     def _search(self, first: Ints, time: Floats, cost: Floats, least: float) -> Ints:
         since, longest = np.empty(len(first) - 1, np.int64), np.diff(first).max()
-        threshold = 13 + np.log(len(since))  # the more edges, the more flukes
+        threshold = 10 + 1.5 * np.log(len(since))  # the more edges, the more flukes
         room = np.empty(longest), np.empty(longest, np.uint8), np.empty((4, STRATA))
-        search = Search(self.noise, threshold, least, bool(self.days), *room)
-        find_shifts(first, time, cost, self.profile, search, since)
+        search = Search(self.noise, threshold, least, bool(self.days), np.log(self.profile), *room)
+        find_shifts(first, time, cost, search, since)
         return since
 
     def _common_shift(self, own: Flags) -> float | None:
@@ -163,7 +163,9 @@ class Timeline:
         usual = (old[1] + 0.2 * level[:, None] * self.profile) / (old[0] + 0.2)
         foreseen, seen = (new[0] * usual).sum(axis=1), new[1].sum(axis=1)
         scale = np.divide(seen, foreseen, out=np.ones(len(seen)), where=foreseen > 0)
-        weight = np.where(own[:, None], (foreseen > 0)[:, None] / np.maximum(old[0], 1), 1.0)
+        # The shape may have shifted too, so old rows speak up only where new ones are silent.
+        worth = np.where(new[0] > 0, 1, 10) * (foreseen > 0)[:, None]
+        weight = np.where(own[:, None], worth / np.maximum(old[0], np.maximum(worth, 1)), 1.0)
         telling = ~own & (seen > 0) & (foreseen > 0)
         if not telling.any():
             return scale, weight, 1.0

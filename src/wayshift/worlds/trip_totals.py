@@ -28,6 +28,7 @@ class Fit:
     mean: Floats
     variance: Floats
     noise: float  # one traversal's standard deviation over its mean
+    spread: float  # the relative variance of the unknowns about their prior
 
 
 def fit_totals(
@@ -40,6 +41,7 @@ def fit_totals(
     """
     prior = size * is_cost
     mean, spread, width = prior.copy(), 0.5**2, np.ones(len(size))
+    held = np.ones(len(size))
     draws = _DRAWS[uses.nnz < 20_000]
     rng, squared = np.random.default_rng(0), uses.power(2)
     shocks = rng.standard_normal((len(size), draws)), rng.standard_normal((len(total), draws))
@@ -52,7 +54,9 @@ def fit_totals(
         )
         shares = _noise(miss[~suspect], parts[~suspect], fitted)
         unsure = np.maximum(parts @ shares, miss**2 / 9 * suspect * (turn > 0))
-        doubt = spread * width * size**2
+        # A cost that has fallen is held more stiffly, as by a gamma prior, and so stays above 0.
+        held = np.sqrt(held * np.where(is_cost, np.clip(mean / size, 0.05, 1), 1))
+        doubt = spread * width * held * size**2
         system = _System(uses, squared, 1 / unsure, 1 / doubt)
         # A draw of the error solves the same system, with draws of the prior and the noise.
         forces = uses.T @ np.column_stack([total / unsure, shocks[1] / np.sqrt(unsure)[:, None]])
@@ -62,10 +66,13 @@ def fit_totals(
         variance = np.minimum(system.variances(errors), doubt)
         learnt = 1 - variance / doubt
         fitted, off = float(learnt.sum()), ((mean - prior) / size) ** 2
-        spread = float(((off / width).sum() + 2 * 0.3**2) / (fitted + 2))
-        width = (_FREEDOM + (off + variance / size**2) / spread) / (_FREEDOM + 1)
+        spread = float(((off / width / held).sum() + 2 * 0.3**2) / (fitted + 2))
+        width = (_FREEDOM + (off + variance / size**2) / (spread * held)) / (_FREEDOM + 1)
     return Fit(
-        np.where(is_cost, np.maximum(mean, _LEAST * size), mean), variance, shares.sum() ** 0.5
+        np.where(is_cost, np.maximum(mean, _LEAST * size), mean),
+        variance,
+        shares.sum() ** 0.5,
+        float(np.mean(off + variance / size**2)),
     )
 
 
