@@ -127,8 +127,9 @@ def test_thin_data_borrows_from_other_edges_and_periods():
     network = ring(200)
     log = timed(lambda edge, second: 1 + in_rush(second), 3000, network=network, noise=0.3)
     router = learnt(log.filter(log["edge"] != 0), network, 0)
-    assert router.edge_costs("08:00") == pytest.approx(20, rel=0.25)
-    assert router.edge_costs("13:00") == pytest.approx(10, rel=0.25)
+    for depart, truth in (("08:00", 20), ("13:00", 10)):
+        errors = router.edge_costs(depart) / truth - 1
+        assert abs(errors[0]) < 0.1 and np.sqrt(np.mean(errors**2)) < 0.08
 
     def wave(edge, second):
         return np.exp(0.6 * np.sin(2 * np.pi * second / DAY + edge))

@@ -18,6 +18,7 @@ STRATA = 48
 LEAST_ROWS = 3  # after a shift
 _RATIOS = (0.0, 0.5, 5.0, 200.0)
 _NOISE_ROWS = 4.0  # the weight of the log's noise beside a series' own
+_SURE = 25.0  # squared standard errors of the new level: a few quick rows are common
 _STARK = np.log(1.5)  # the least step that counts before it has lasted a working day
 
 
@@ -93,23 +94,30 @@ def _plain(search: Search, time: Floats, row: int) -> float:
 
 
 @inline
-def _is_new(search: Search, time: Floats, begin: int, at: int, end: int) -> bool:
-    """Within one day: the new level is unlike most of what went before, not a rush's end."""
-    before, after, unlike = 0.0, 0.0, 0
-    for row in range(begin, at):
-        before += _plain(search, time, row) / (at - begin)
+def _is_new(search: Search, time: Floats, at: int, end: int) -> bool:
+    """Within one day: the last level is unlike the first, and unlike most of what went before.
+
+    Otherwise it is only the end of a rush.
+    """
+    first, before, after, opening, unlike = 0.0, 0.0, 0.0, at // 10 + 1, 0
+    for row in range(at):
+        before += _plain(search, time, row) / at
+        first += _plain(search, time, row) / opening * (row < opening)
     for row in range(at, end):
         after += _plain(search, time, row) / (end - at)
-    for row in range(begin, at):
+    for row in range(at):
         unlike += (2 * _plain(search, time, row) > before + after) == (before > after)
-    return abs(after - before) >= search.least and 2 * unlike > at - begin
+    apart = abs(after - before) >= search.least and (first - after) / (before - after) > 0.4
+    return apart and 2 * unlike > at
 
 
 @inline
 def _lasts(search: Search, time: Floats, begin: int, at: int, end: int, size: float) -> bool:
     """A step seen for under a day, or only at a weekend, must be stark and new for its hours."""
+    if size * size * (end - at) < _SURE * search.noise:
+        return False
     if not search.days:
-        return _is_new(search, time, begin, at, end)
+        return abs(size) >= search.least
     span, weekend, after = time[end - 1] - time[at], 0, 0.0
     for row in range(at, end):
         weekend, after = weekend + (search.stratum[row] >= 24), after + search.y[row]
@@ -123,6 +131,20 @@ def _lasts(search: Search, time: Floats, begin: int, at: int, end: int, size: fl
     return min(abs(size), abs(like)) >= _STARK
 
 
+@inline
+def _last_shift(search: Search, time: Floats, size: int) -> int:
+    begin, end = 0, size
+    for _ in range(20):
+        at, step = _best_step(search, time, begin, end)
+        if at == begin:
+            break
+        if _lasts(search, time, begin, at, end, step):
+            begin = at
+        else:
+            end = at  # a passing spell may hide a shift before it
+    return begin if search.days or begin == 0 or _is_new(search, time, begin, size) else 0
+
+
 @kernel
 def find_shifts(first: Ints, time: Floats, cost: Floats, search: Search, since: Ints) -> None:
     """Set since[i] to the row from which series i has held its present level.
@@ -134,7 +156,7 @@ def find_shifts(first: Ints, time: Floats, cost: Floats, search: Search, since: 
         since[series] = start
         if size <= LEAST_ROWS:
             continue
-        times, floor, begin = time[start : start + size], 1e-100, 0
+        times, floor = time[start : start + size], 1e-100
         for row in range(size):
             floor += 0.02 * cost[start + row] / size  # a cost of 0 has no logarithm
         for row in range(size):
@@ -142,13 +164,4 @@ def find_shifts(first: Ints, time: Floats, cost: Floats, search: Search, since: 
             search.y[row] = np.log(np.float32(0.02 * (cost[start + row] / floor + 1))) - usual
             weekend = period_of((times[row] + 3 * DAY) / 7, 7) >= 5  # 1970 began on a Thursday
             search.stratum[row] = period_of(times[row], 24) + 24 * (weekend and search.days)
-        for _ in range(20):
-            at, step = _best_step(search, times, begin, size)
-            if at == begin:
-                break
-            if _lasts(search, times, begin, at, size, step):
-                since[series], begin = start + at, at
-            else:
-                size = at  # a passing spell may hide a shift before it
-            if size - begin <= LEAST_ROWS:
-                break
+        since[series] += _last_shift(search, times, size)

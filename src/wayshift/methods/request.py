@@ -66,5 +66,6 @@ def run_setting(world: World | Network, task: Task, request: Request, bounded: b
         episodes=UNLIMITED if request.episodes is None else int(request.episodes),
         chosen=chosen,
         origins=origins,
+        own_starts=source.own_starts,
         episode_length=source.episode_length,
     )

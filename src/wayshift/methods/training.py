@@ -147,7 +147,7 @@ class _Training:
     def _summary(self, stopped: str, best: Ints, changed: int) -> Summary:
         run, method = self.run, self.request.method
         gap = self.truth.gap(best) if self.truth else None
-        notes = self.known.notes
+        notes = (*self.known.notes, *(run.sampler.notes if run.sampler else ()))
         if not self.world and not self.record:
             basis = "the router's own estimates" if self.first else "the nominal costs"
             verb = "rehearsed" if method.rehearses else "planned"

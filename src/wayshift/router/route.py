@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wayshift.errors import NoRoute
-from wayshift.kernels.arrays import Ints
+from wayshift.kernels.arrays import NO_PAIR, Ints
 from wayshift.kernels.paths import walk
 from wayshift.network.ids import Id, spell
 from wayshift.network.model import Model, Solution, SureModel
@@ -38,6 +38,8 @@ def no_route(network: Network, origin: int, goal: int) -> NoRoute:
 def follow(network: Network, best: Ints, origin: int, goal: int) -> Ints:
     """The edges that a policy takes from one node to another."""
     layout = network.layout
+    if best[goal] != NO_PAIR:  # a policy that had to find its goal has a move there too
+        best = np.where(layout.node == goal, NO_PAIR, best)
     pairs = np.empty(len(best), np.uint32)
     length = walk(layout.target, best, origin, pairs)
     last = layout.node[layout.target[pairs[length - 1]]] if length > 0 else origin
