@@ -17,7 +17,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(name)
     if name in ("errors", "files", "limits"):  # `from wayshift import limits` must not load it all
         return import_module(f"wayshift.{name}")
-    return getattr(import_module("wayshift.api"), name)
+    return globals().setdefault(name, getattr(import_module("wayshift.api"), name))
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,7 @@
 """Any run of `update` calls leaves a router as a fresh `solve` would."""
 
+import pickle
+
 import numpy as np
 import pytest
 from builders import (
@@ -78,6 +80,16 @@ def test_update_touches_neither_the_network_it_came_from_nor_one_handed_out():
     router.update(ws.Change(close_nodes=[(1, 1)], set_costs={1: 7}))
     assert network.usable.all() and between.usable[1:].all()
     assert network.costs.max() == between.costs.max() == 1
+
+
+def test_a_pickled_copy_of_a_live_router_is_updated_apart_from_it():
+    network, change = drawn_grid("...", "..."), ws.Change(close_nodes=[(1, 0)])
+    router = ws.solve(network, (0, 0))
+    router.update(ws.Change())
+    copy = pickle.loads(pickle.dumps(router))
+    copy.update(change)
+    assert_optimal(copy, network.apply(change), (0, 0))
+    assert_optimal(router, network, (0, 0))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
 """Applying a change to a solved tree in place."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
 from wayshift.kernels.arrays import Flags, Floats, Ints
@@ -39,20 +42,42 @@ def _reprice(live: Editable, pair: int, count: int) -> int:
     return count + 1
 
 
+@inline
+def _reprice_node(live: Editable, node: int, count: int) -> int:
+    layout = live.tree.layout
+    for alias in range(live.aliases_first[node], live.aliases_first[node + 1]):
+        state = live.aliases[alias]
+        for pair in range(layout.first[state], layout.first[state + 1]):
+            count = _reprice(live, pair, count)
+        for at in range(layout.into_first[state], layout.into_first[state + 1]):
+            count = _reprice(live, layout.into[at], count)
+            if live.diagonals:
+                beside = layout.source[layout.into[at]]
+                for pair in range(layout.first[beside] + 1, layout.first[beside + 1], 2):
+                    count = _reprice(live, pair, count)
+    return count
+
+
 @kernel
-def refresh(live: Editable, places: Ints) -> int:
-    """Repair the tree after the given places were edited: n for node n, and ~e for edge e."""
+def _refresh(live: Editable, places: Ints) -> int:
     layout, count = live.tree.layout, 0
     for place in places:
-        node = place if place >= 0 else layout.node[layout.arrival[~place]]
-        for alias in range(live.aliases_first[node], live.aliases_first[node + 1]):
-            state = live.aliases[alias]
-            for pair in range(layout.first[state], layout.first[state + 1]):
-                count = _reprice(live, pair, count)
-            for at in range(layout.into_first[state], layout.into_first[state + 1]):
+        if place >= 0:
+            count = _reprice_node(live, place, count)
+            continue
+        state = layout.arrival[~place]
+        for at in range(layout.into_first[state], layout.into_first[state + 1]):
+            if layout.edge[layout.into[at]] == ~place:
                 count = _reprice(live, layout.into[at], count)
-                if live.diagonals and place >= 0:
-                    beside = layout.source[layout.into[at]]
-                    for pair in range(layout.first[beside] + 1, layout.first[beside + 1], 2):
-                        count = _reprice(live, pair, count)
     return mend_tree(live.tree, live.changed, count)
+
+
+def refresher(live: Editable) -> Callable[[Ints], int]:
+    """A function that repairs the tree after an int64 array of places was edited: n for node n,
+    and ~e for edge e.
+
+    It is bound to the machine code itself. Working out the types of so many arrays at each call
+    would take longer than most repairs.
+    """
+    compiled = _refresh.compile((numba.typeof(live), numba.int64[::1]))  # type: ignore[attr-defined]
+    return partial(compiled, live)

@@ -9,8 +9,8 @@ import numpy as np
 
 from wayshift.kernels.arrays import NO_PAIR, Flags, Floats, Ints, Layout
 from wayshift.kernels.heap import Heap, pop, push
+from wayshift.kernels.hints import prefetch
 from wayshift.kernels.jit import inline, kernel
-from wayshift.kernels.prefetch import prefetch
 
 
 class Tree(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayshift.kernels.arrays import NO_PAIR, Floats, Ints
+from wayshift.kernels.hints import pick
 from wayshift.kernels.jit import inline
 from wayshift.kernels.loop import begin, choose, end
 from wayshift.kernels.random import uniform
@@ -94,14 +95,16 @@ def _choose_advised(actor: Any, table: Table, state: int, rng: Ints) -> int:
         return table.best[state]
     advice = actor.advice[turn["policy"], state]
     turn["level"] = faded = level * advice["fade"]
-    chance = faded / (1.0 + faded) if actor.by_value else level
-    drawn = uniform(rng)
+    # With q = 1 - p, it follows if a draw is above q, and otherwise strays if that is above q^2.
+    # Comparing by products spares a division that the next step would have to wait for.
+    drawn = 1.0 - uniform(rng)
+    over, under = (1.0, 1.0 + faded) if actor.by_value else (1.0 - level, 1.0)
     # All three moves are at hand before one is picked: no branch here could be predicted.
     random = random_pair(table, state, rng)
     advised = random if advice["pair"] == NO_PAIR else advice["pair"]
     greedy = table.best[state]
-    follows, strays = np.uint32(drawn < chance), np.uint32(drawn < chance * (2.0 - chance))
-    return np.uint32(follows * advised + (strays - follows) * random + (1 - strays) * greedy)  # type: ignore[return-value]
+    follows, strays = drawn * under > over, drawn * under * under > over * over
+    return pick(follows, advised, pick(strays, random, greedy))
 
 
 @end.of(Reuse)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wayshift.kernels.arrays import Flags, Floats, Ints
+from wayshift.kernels.hints import pick
 from wayshift.kernels.jit import inline, kernel
 
 _ROUNDING = 4e-15  # of a value
@@ -72,7 +73,7 @@ def _back_up(wave: Wave, crosses: int, cell: np.uint32) -> tuple[float, int]:
         ahead = _slipped(wave.slip, a, b, value[to[cell, cross, 2]], value[to[cell, cross, 3]])
         for move in range(4):
             worth = (wave.reward[cell, cross, move] + ahead[move]) * wave.tries[cell, cross, move]
-            best = move * crosses + cross if worth > top else best
+            best = pick(worth > top, move * crosses + cross, best)
             top = max(top, worth)
     return top, best
 

@@ -1,10 +1,14 @@
 """The mutable copy of a network on which a live router repairs its routes."""
 
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 
 from wayshift.errors import InputError
-from wayshift.kernels.arrays import group
-from wayshift.kernels.edits import Editable, refresh
+from wayshift.kernels.arrays import Ints, group
+from wayshift.kernels.edits import Editable, refresher
 from wayshift.kernels.paths import grow_tree
 from wayshift.network.ids import spell
 from wayshift.network.model import Solution, new_tree
@@ -39,24 +43,25 @@ class Overlay:
                 f"The change closes the goal {spell(self._base.nodes[self._goal])}. "
                 "Use adapt with another goal."
             )
-        live = self._live
-        for flags, closing, opening in (
-            (live.edge_closed, edit.close_edges, edit.open_edges),
-            (live.node_closed, edit.close_nodes, edit.open_nodes),
-        ):
-            for at in closing:
-                flags[at] = True
-            for at in opening:
-                flags[at] = False
-        for edge, cost in zip(edit.cost_edges, edit.costs, strict=True):
-            self._costs[edge] = cost
-            self._belief.reprice(edge, cost)
-        edges = [~edge for edge in (*edit.close_edges, *edit.open_edges, *edit.cost_edges)]
-        refresh(live, np.array([*edit.close_nodes, *edit.open_nodes, *edges], np.int64))
+        live, places = self._live, edit.close_nodes + edit.open_nodes
+        for node in edit.close_nodes:
+            live.node_closed[node] = True
+        for node in edit.open_nodes:
+            live.node_closed[node] = False
+        for edge in edit.close_edges:
+            live.edge_closed[edge] = True
+        for edge in edit.open_edges:
+            live.edge_closed[edge] = False
+        for at, edge in enumerate(edit.cost_edges):
+            self._costs[edge] = edit.costs[at]
+            self._belief.reprice(edge, edit.costs[at])
+        for edge in edit.close_edges + edit.open_edges + edit.cost_edges:
+            places.append(~edge)
+        self._refresh(np.array(places, np.int64))
 
     def reestimated(self, edge: int) -> None:
         """Follow a new belief about one edge."""
-        refresh(self._live, np.array([~edge]))
+        self._refresh(np.array([~edge], np.int64))
 
     def network(self) -> Network:
         """The network as it now stands."""
@@ -65,3 +70,11 @@ class Overlay:
             edge_closed=self._live.edge_closed.copy(),
             node_closed=self._live.node_closed.copy(),
         )
+
+    @cached_property
+    def _refresh(self) -> Callable[[Ints], int]:
+        return refresher(self._live)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy must not repair our arrays, and machine code cannot be pickled."""
+        return {name: part for name, part in vars(self).items() if name != "_refresh"}

@@ -1,4 +1,4 @@
-"""Asking the processor for memory ahead of need. Large maps wait on memory more than on sums."""
+"""Hints for the processor. Kernels wait on memory and on wrongly guessed branches, not on sums."""
 
 from typing import Any
 
@@ -23,4 +23,16 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.intp), emit
 
 
+def _pick(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
+    """`yes if condition else no` without a branch, for a condition that cannot be predicted."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return yes(types.boolean, yes, yes), emit
+
+
+pick: Any = intrinsic(_pick)
 prefetch: Any = intrinsic(_prefetch)
