@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wayshift.files import PathLike
+from wayshift.reporting.study_page import study_page
 from wayshift.reporting.study_plots import save_figures, study_figures
 from wayshift.studies.comparison import Comparison, run_study
 from wayshift.studies.runner import Runner
@@ -37,6 +38,7 @@ def compare(
 
 def write_folder(result: Comparison, folder: Path) -> None:
     result.save(folder)
+    study_page(result, folder / "report.html")
     save_figures(study_figures(result), folder / "plots", "png")
     for path in (folder / "plots").iterdir():  # a larger study may have been here before
         number = re.fullmatch(r"scenario-([0-9]+)\.png", path.name)

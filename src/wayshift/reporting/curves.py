@@ -84,7 +84,7 @@ def _scale(ax: "Axes", failing: float | None, steps: Floats) -> None:
     ax.set_ylim(0, 2.6 * failing if failing else 1.6 * max(ax.dataLim.y1, 0.01))
     if failing:
         ax.axhspan(failing, 2.6 * failing, color="#eceef1", linewidth=0, zorder=0)
-        ticks = [tick for tick in ax.get_yticks() if tick < failing]
+        ticks = [tick for tick in ax.get_yticks() if tick < failing / 1.2]
         ax.set_yticks([*ticks, 1.6 * failing])
     ax.yaxis.set_major_formatter(
         FuncFormatter(lambda gap, _: "fails" if failing and gap > failing else f"{100 * gap:g}%")
@@ -94,5 +94,6 @@ def _scale(ax: "Axes", failing: float | None, steps: Floats) -> None:
         ax.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(first)), linscale=0.4)
     ax.set_xlim(0, last)
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+    ax.minorticks_off()
     ax.set(xlabel="samples", ylabel="gap to the optimum")
     ax.spines[["top", "right"]].set_visible(False)

@@ -10,7 +10,9 @@ import polars as pl
 from wayshift.errors import InputError
 from wayshift.files import replacing
 from wayshift.kernels.arrays import Floats, Ints
+from wayshift.methods.base import Method
 from wayshift.methods.learning import adapt, learn, solve
+from wayshift.methods.repair import Repair
 from wayshift.network.network import Network
 from wayshift.network.select import find_change
 from wayshift.network.town import river, town
@@ -24,11 +26,11 @@ CLOSED, JAMMED = "Market Bridge", "Abbey Bridge"
 SLOWDOWN, NOISE, TRIPS = 4.0, 0.2, 2_000
 RUNS = 5  # of each method
 # label: (method, whether it starts from the old router, its budget of samples)
-RIVALS = {
-    "repair": ("repair", True, 5_000),
+RIVALS: dict[str, tuple[str | Method, bool, int]] = {
+    "repair": (Repair(tolerance=0), True, 2_000),
     "w-copy": ("w-copy", True, 1_000_000),
     "from scratch": ("init", False, 1_000_000),
-    "repair from scratch": ("repair", False, 5_000),
+    "repair from scratch": (Repair(tolerance=0), False, 2_000),
 }
 GUIDE = "wayshift-demo.txt"
 _FILES = ("edges.csv", "nodes.csv", "trips.csv", "change.csv", "true_costs.csv", "report.html")
@@ -48,8 +50,8 @@ class Story:
         """By edge: its true mean time, which traffic puts above the time at the speed limit."""
         random = np.random.default_rng([self.seed, 1])
         street = np.unique(self.town.details["name"].values, return_inverse=True)[1]
-        crowding = random.gamma(1.5, 0.3, street.max() + 1)[street]
-        delay = crowding * random.gamma(2, 0.5, len(street))
+        crowding = 1.5 * random.beta(0.8, 1.8, street.max() + 1)[street]
+        delay = crowding * random.uniform(0.5, 1.5, len(street))
         return self.town.costs * (1 + delay)
 
     @cached_property
@@ -92,7 +94,7 @@ class Story:
         return adapt(self.before, self.world, seed=self.seed)
 
     def runs(self, label: str) -> list[Recording]:
-        """A rival's runs. Q-learning spends its whole budget; repair stops when it is sure."""
+        """A rival's runs. Each spends its whole budget, so that a relapse would be seen."""
         method, remembers, steps = RIVALS[label]
         before = self.before if remembers else None
         seeds = range(self.seed, self.seed + RUNS)

@@ -20,7 +20,7 @@ DEARER = ("#fdc85e", "#fb983c", "#ec5f2a", "#c32327", "#7d0a24")
 _CHEAPER = ("#a3dbd2", "#6bc1b5", "#35a195", "#0c7f75", "#005249")
 _SLIGHT, LOST = "#e3d9bd", "#2d004b"
 _GRID_LINES = 20_000  # more changed moves than this are drawn as the cells they leave
-_SAMPLES = ("#9ecae1", "#5ba3d0", "#2575b7", "#08306b")
+_SAMPLES = ("#6fb7e8", "#3a8fd0", "#1a5fa5", "#08306b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ def base_marks(atlas: Atlas, edges: Ints) -> list[Marks]:
 def change_layers(change: Difference, atlas: Atlas, edges: Ints) -> list[Layer]:
     """The layers, lowest first. Of the edges that did not change, only `edges` are drawn."""
     base = base_marks(atlas, edges)
-    suspected = _edge_marks(change, change.after.trace.changed, "suspected", "unannounced", 4.2)
+    suspected = _edge_marks(change, change.after.trace.changed, "suspected", "unannounced", 3.6)
     frontier = Marks("rings", change.frontier, INK, 2.4, "rim of the announced effect")
     layers = [
         Layer("base", "", base),
@@ -91,7 +91,7 @@ def _change_marks(change: Difference) -> list[Marks]:
             marks.append(Marks("cells", nodes, SITES[kind], label=label))
         else:
             chosen = np.flatnonzero(edges)
-        marks.append(_edge_marks(change, chosen, kind, label, 3.4))
+        marks.append(_edge_marks(change, chosen, kind, label, 4.6))
     return marks
 
 
@@ -157,5 +157,5 @@ def _sample_marks(change: Difference) -> list[Marks]:
         label = f"{low:,}" + (f" to {high - 1:,}" if high - 1 > low else "")
         chosen = items[(counts >= low) & (counts < high)]
         shape = "cells" if network.grid else "lines"
-        marks.append(Marks(shape, chosen, _SAMPLES[at], 1.4 + 0.7 * at, label))
+        marks.append(Marks(shape, chosen, _SAMPLES[at], 2.4 + 0.8 * at, label))
     return marks
