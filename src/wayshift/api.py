@@ -37,6 +37,7 @@ from wayshift.reporting.plots import (
 )
 from wayshift.reporting.recording import Recording, record
 from wayshift.reporting.reproduce import reproduce
+from wayshift.reporting.study_page import study_page
 from wayshift.reporting.study_plots import plot_recovery, plot_study
 from wayshift.router.effects import effects
 from wayshift.router.route import Route
@@ -128,6 +129,7 @@ __all__ = [
     "report",
     "reproduce",
     "solve",
+    "study_page",
     "test_error",
     "town",
 ]
