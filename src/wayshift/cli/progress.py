@@ -8,7 +8,9 @@ from typing import Any, Self
 from wayshift.cli import interrupts
 from wayshift.cli.console import note
 from wayshift.methods.run import UNLIMITED, Run, Watcher
+from wayshift.worlds.live import LiveSampler
 
+_CHEAP = 100_000  # compiled samples that are not worth waiting on the compiler to save
 _QUIET = 0.5  # seconds before a terminal shows anything
 _LOG_EVERY = 10.0  # seconds between lines where stderr is not a terminal
 
@@ -43,7 +45,7 @@ class Progress(Watcher):
         self._state = done, total, text
 
     def on_progress(self, run: Run) -> None:
-        if run.steps:
+        if run.steps > (0 if isinstance(run.sampler, LiveSampler) else _CHEAP):
             interrupts.hold()
         text, budget = f"{run.steps:,} steps", run.setting
         if run.estimated_gap is not None and run.estimated_gap < float("inf"):

@@ -40,7 +40,9 @@ class Atlas:
         """For each of these edges, its points from tail to head."""
         network = self.network
         shape = None if self.sketched else network.details.get("shape")
-        bends = np.zeros(len(edges), np.int64) if shape is None else shape.sizes[edges]
+        bends = np.zeros(len(edges), np.int64)
+        if shape is not None:
+            bends += shape.first[edges + 1] - shape.first[edges]
         lines = Ragged.of(bends + 2, np.empty((int(bends.sum()) + 2 * len(edges), 2)))
         first, last = lines.first[:-1], lines.first[1:] - 1
         if shape is not None:

@@ -16,8 +16,10 @@ from wayshift.kernels.arrays import Floats, Ints, spans
 from wayshift.network.ids import Ids
 from wayshift.network.network import Network
 from wayshift.network.ragged import Ragged
+from wayshift.reporting.atlas import Atlas
 
 Column = NDArray[Any] | Callable[[slice], pl.Series]
+Geometry = Callable[[Floats, slice], pl.Series]  # from nodes' coordinates, to JSON text by row
 
 _SLICE = 100_000
 _FORMULA = r"^['\s]*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]"  # the last four are the full-width forms
@@ -26,11 +28,11 @@ _SAFE_INTEGER = 2**53  # JSON readers round what is larger
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """Columns of `size` rows. In GeoJSON, `geometry` gives each row's geometry as JSON text."""
+    """Columns of `size` rows."""
 
     size: int
     columns: Mapping[str, Column]
-    geometry: Callable[[Floats, slice], pl.Series]
+    geometry: Geometry
 
     def slices(self) -> Iterator[tuple[slice, pl.DataFrame]]:
         for start in range(0, max(self.size, 1), _SLICE):
@@ -82,40 +84,30 @@ def joined(details: Ragged, edges: Ints) -> Column:
     return column
 
 
-def points(nodes: Ints) -> Callable[[Floats, slice], pl.Series]:
+def points(nodes: Ints) -> Geometry:
     """The geometry of nodes."""
     return lambda xy, rows: _wrapped('{"type":"Point","coordinates":', _pairs(xy[nodes[rows]]), "}")
 
 
-def lines(network: Network, edges: Ints) -> Callable[[Floats, slice], pl.Series]:
+def lines(network: Network, edges: Ints) -> Geometry:
     """The geometry of edges, null at -1."""
 
     def geometry(xy: Floats, rows: slice) -> pl.Series:
         present = np.flatnonzero(edges[rows] >= 0)
-        owner, corners = traced(network, xy, edges[rows][present])
-        return line_strings(len(edges[rows]), present[owner], corners)
+        return line_strings(Atlas(network, xy), edges[rows][present], present, len(edges[rows]))
 
     return geometry
 
 
-def traced(network: Network, xy: Floats, edges: Ints) -> tuple[Ints, Floats]:
-    """The points along edges, by shape or else straight, and which of `edges` each is on."""
-    owner = np.repeat(np.arange(len(edges)), 2)
-    corners = xy[np.column_stack([network.tail[edges], network.head[edges]]).ravel()]
-    if (shape := network.details.get("shape")) is None:
-        return owner, corners
-    shaped = shape.first[edges + 1] - shape.first[edges] >= 2
-    within, at = spans(shape.first, edges[shaped])
-    corners = np.concatenate([corners[~shaped[owner]], shape.values[at]])
-    owner = np.concatenate([owner[~shaped[owner]], np.flatnonzero(shaped)[within]])
-    order = np.argsort(owner, kind="stable")
-    return owner[order], corners[order]
-
-
-def line_strings(size: int, owner: Ints, corners: Floats) -> pl.Series:
-    """A line for each of `size` owners; null for one with no points, or with an unknown one."""
-    whole = ~np.isin(owner, owner[~np.isfinite(corners).all(axis=1)])
-    listed = _gathered(size, owner[whole], _pairs(corners[whole]), ",")
+def line_strings(atlas: Atlas, edges: Ints, owner: Ints, size: int) -> pl.Series:
+    """For each of `size` owners, one line along its edges; null if none, or a point is unknown."""
+    traced = atlas.lines(edges)
+    owner, corners = np.repeat(owner, traced.sizes), traced.values
+    kept = np.diff(owner, prepend=-1) > 0
+    kept[1:] |= (corners[1:] != corners[:-1]).any(axis=1)
+    kept |= np.bincount(owner[kept], minlength=size)[owner] < 2  # a line needs two points
+    kept &= ~np.isin(owner, owner[~np.isfinite(corners).all(axis=1)])
+    listed = _gathered(size, owner[kept], _pairs(corners[kept]), ",")
     return _wrapped('{"type":"LineString","coordinates":[', listed, "]}")
 
 

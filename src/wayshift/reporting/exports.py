@@ -12,6 +12,7 @@ from wayshift.errors import InputError
 from wayshift.files import PathLike
 from wayshift.kernels.arrays import NO_PAIR, Floats, Ints
 from wayshift.network.network import Network, positions
+from wayshift.reporting.atlas import Atlas
 from wayshift.reporting.export_sheets import (
     Column,
     Sheet,
@@ -21,7 +22,6 @@ from wayshift.reporting.export_sheets import (
     lines,
     named,
     points,
-    traced,
     write_sheet,
 )
 from wayshift.router.departure import When, seconds_of
@@ -114,11 +114,7 @@ def export_routes(router: Router, routes: Route | Iterable[Route], path: PathLik
         columns |= _labels(network, edges)
 
     def geometry(xy: Floats, rows: slice) -> pl.Series:
-        on, corners = traced(network, xy, edges)
-        fresh = np.diff(owner[on], prepend=-1) > 0
-        fresh[1:] |= (corners[1:] != corners[:-1]).any(axis=1)
-        fresh |= np.bincount(owner[on][fresh], minlength=len(routes))[owner[on]] < 2
-        drawn = line_strings(len(routes), owner[on][fresh], corners[fresh])[rows]
+        drawn = line_strings(Atlas(network, xy), edges, owner, len(routes))[rows]
         return drawn.zip_with(pl.Series(sizes[rows] > 0), points(origins)(xy, rows))
 
     write_sheet(Sheet(len(which), columns, geometry), network, path)

@@ -30,7 +30,8 @@ _Output = Annotated[
     ),
 ]
 _What = Annotated[
-    What | None, typer.Option(help="Default: policy, unless another option implies it.")
+    What | None,
+    typer.Option(metavar="|".join(What), help="Default: policy, unless another option implies it."),
 ]
 _Origins = Annotated[
     list[str] | None,
