@@ -1,5 +1,6 @@
 """An announced difference to a network."""
 
+import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -35,6 +36,11 @@ class Change:
             if not hasattr(self.set_costs, "items"):
                 raise InputError("set_costs takes a mapping from edge id to cost.")
             object.__setattr__(self, "set_costs", dict(self.set_costs.items()))
+
+    def __repr__(self) -> str:
+        given = {name: getattr(self, name) for name in (*_LISTS, "set_costs")}
+        parts = (f"{name}={reprlib.repr(ids)}" for name, ids in given.items() if ids)
+        return f"Change({', '.join(parts)})"
 
     def __bool__(self) -> bool:
         return any(getattr(self, name) for name in (*_LISTS, "set_costs"))

@@ -28,6 +28,10 @@ class Effects:
         """The first move differs."""
         return np.asarray(self.edge_before != self.edge_after)
 
+    def __repr__(self) -> str:
+        counts = f"{self.affected.sum():,} affected, {self.cut_off.sum():,} cut off"
+        return f"<Effects on {len(self.after):,} nodes: {counts}>"
+
     def worst_first(self) -> Ints:
         """The positions of the affected nodes: those left with no route, then by rise in cost."""
         nodes = np.flatnonzero(self.affected)
