@@ -99,7 +99,7 @@ class _SumoSampler(LiveSampler):
 
     def __init__(self, task: Task, fleet: Fleet, random: np.random.Generator) -> None:
         super().__init__(lambda wanted: wanted, self.sample)
-        self.fleet, self.batch = fleet, 5 * fleet.size
+        self.fleet, self.batch = fleet, 10 * fleet.size
         self._task, self._planner = task, Planner(task, random)
 
     def expect(self, pairs: Ints) -> None:
