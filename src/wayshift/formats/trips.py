@@ -71,6 +71,7 @@ class Log:
     seconds: float  # in one unit of cost
     dated: bool  # the times put the rows in order
     timezone: str | None
+    exact: bool = False  # a simulator wrote it, so no duration is a recording fault
 
 
 def read_trips(source: Any, network: Network, options: LogOptions) -> Log:

@@ -19,7 +19,8 @@ class TripLog(World):
 
     A row is one traversal (`edge`, or `from` and `to`) or one trip (`path`), with its
     `travel_time` and perhaps the `time` at which it began. With times, costs are also learnt for
-    each period of the day, of `period_minutes` (60 unless given).
+    each period of the day, of `period_minutes` (60 unless given). A `.xml` file is read as SUMO's
+    vehroute output.
 
     The options say what the header does not: `edge_column`, `from_column`, `to_column`,
     `path_column`, `cost_column`, `time_column`, `path_of`, `time_format`, `timezone`, `unit` and
@@ -33,6 +34,7 @@ class TripLog(World):
     ) -> None:
         from wayshift.formats.trips import read_trips
         from wayshift.formats.trips_columns import LogOptions
+        from wayshift.formats.vehroute import is_vehroutes, read_vehroutes
         from wayshift.worlds.trip_timeline import in_order
 
         super().__init__(network)
@@ -40,7 +42,8 @@ class TripLog(World):
         for name in options.keys() - known:
             raise InputError(f"TripLog has no option {name}.{did_you_mean(name, known)}")
         self._periods = _periods_a_day(60 if period_minutes is None else period_minutes)
-        log = read_trips(source, network, LogOptions(**options))
+        read = read_vehroutes if is_vehroutes(source) else read_trips
+        log = read(source, network, LogOptions(**options))
         if log.trips.time is not None and log.trips.first is None:
             log = replace(log, trips=in_order(log.trips, len(network.edges)))
         self._log, self.rows, self.skipped = log, len(log.trips), log.skipped

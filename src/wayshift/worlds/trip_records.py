@@ -29,6 +29,7 @@ class Recorder:
         steps, sums = len(trips), self._sums(trips)
         ordered = trips.time is not None and self.log.dated
         absurd = find_absurd(trips.edge, trips.cost, sums[0].astype(int), self.expected, ordered)
+        absurd = absurd[:0] if self.log.exact else absurd
         notes = self._absurd_note(trips, absurd)
         if len(absurd):
             sums = self._sums(trips, absurd)
