@@ -43,10 +43,11 @@ def settle(
     value: Floats,
     best: Ints,
     improve: bool,
-    precision: float,
+    effort: tuple[float, int],
 ) -> None:
-    """Sweep until no value moves by more than `precision` times the largest."""
-    for _ in range(_MOST_SWEEPS):
+    """Sweep until no value moves by more than a share of the largest, or a number of times."""
+    precision, sweeps = effort
+    for _ in range(sweeps):
         change, scale = sweep(first, outcomes, discount, order, value, best, improve), 0.0
         for state in order:
             scale = max(scale, abs(value[state]))

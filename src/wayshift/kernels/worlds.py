@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from wayshift.kernels.arrays import NO_PAIR, Flags, Floats, Ints, Outcomes
-from wayshift.kernels.jit import inline
+from wayshift.kernels.jit import inline, kernel
 from wayshift.kernels.loop import BROKEN, FAILED, GOING, TERMINATED, reset, restrict, step
 from wayshift.kernels.random import from_quantiles, uniform
 from wayshift.kernels.table import Table, rescan
@@ -119,6 +119,18 @@ def _reset_by_table(world: Any, wanted: int) -> int:
 @step.of(TableWorld)
 def _step_by_table(world: Any, pair: int) -> tuple[int, float, int]:
     return draw_outcome(world.outcomes, pair, world.rng)
+
+
+@kernel
+def reset_once(world: Any, state: int) -> int:
+    """`reset`, for a caller in Python."""
+    return reset(world, state)
+
+
+@kernel
+def step_once(world: Any, pair: int) -> tuple[int, float, int]:
+    """`step`, for a caller in Python."""
+    return step(world, np.uint32(pair))
 
 
 @inline

@@ -46,6 +46,13 @@ class Evidence:
         """The samples that still hold."""
         return self.without(self.redrawn)
 
+    @cached_property
+    def reward_noise(self) -> Floats:
+        """By pair: the variance of a reward, given its outcome, over the largest mean squared."""
+        rows, pairs = self.believed, len(self.doubt)
+        variance = np.bincount(rows["pair"], rows["count"] * reward_variance(rows), pairs)
+        return variance / np.maximum(by_pair(rows, pairs), 1) / _reward_scale(rows) ** 2
+
     def without(self, redrawn: Flags) -> Rows:
         """Every sample but the old ones of these pairs.
 

@@ -21,7 +21,9 @@ from wayshift.network.task import Task
 
 _MAP_WEIGHT = 20.0  # the map's word on where a move leads, in samples
 _LONGEST = 0.9999  # discount: an undiscounted guess may hold a cycle that pays for ever
-_FINE, _ROUGH = 1e-10, 2e-6  # precisions of the best guess and of a drawn model
+
+Effort = tuple[float, int]  # of value iteration: its precision, and the most sweeps
+THOROUGH, HASTY, _DRAWN = (1e-10, 20_000), (1e-5, 100), (2e-6, 2000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,9 @@ class Draw:
 class Outlook:
     """The best guess, solved. `values` are where its sweeps begin."""
 
-    def __init__(self, task: Task, evidence: Evidence, allowed: Flags, values: Floats) -> None:
+    def __init__(
+        self, task: Task, evidence: Evidence, allowed: Flags, values: Floats, effort: Effort
+    ) -> None:
         self.task, self.evidence, self.allowed = task, evidence, allowed
         self.mapped = task.network.actions is None
         self._discount = min(task.discount, _LONGEST)
@@ -45,7 +49,7 @@ class Outlook:
         acting = np.bincount(task.layout.source[allowed], minlength=len(values)) > 0
         self.solution = Solution(np.where(acting, values, 0.0), np.full(len(values), NO_PAIR))
         self._order = self._ranked(np.flatnonzero(acting).astype(np.uint32))
-        self._settle(self.outcomes, self.solution, True, _FINE)
+        self._settle(self.outcomes, self.solution, True, effort)
         self._order = self._ranked(self._order)
 
     @cached_property
@@ -89,7 +93,7 @@ class Outlook:
         # An outcome not seen yet is like that of any other pair.
         extra = random.standard_gamma(self.unseen * self.samples * self.allowed)
         odd = np.flatnonzero(extra > 1e-3)
-        like = random.integers(len(rows), size=len(odd))
+        like = random.choice(np.flatnonzero(self.samples[rows["pair"]]), len(odd))
         at, others = rows["pair"].searchsorted(odd), rows[like]
         others["pair"] = odd
         outcomes = self._as_outcomes(
@@ -98,9 +102,9 @@ class Outlook:
             np.insert(reward, at, reward[like]),
         )
         solution = Solution(self.solution.value.copy(), self.solution.best.copy())
-        self._settle(outcomes, solution, False, _ROUGH)
+        self._settle(outcomes, solution, False, _DRAWN)
         achieved = float(starts @ solution.value)
-        self._settle(outcomes, solution, True, _ROUGH)
+        self._settle(outcomes, solution, True, _DRAWN)
         loss = max(float(starts @ solution.value) - achieved, 0.0)
         return Draw(solution.best, loss / ideal if ideal else np.inf)
 
@@ -146,6 +150,6 @@ class Outlook:
         """Sweeps settle soonest when they take the most valuable states first."""
         return states[np.argsort(-self.solution.value[states], kind="stable")]
 
-    def _settle(self, outcomes: Outcomes, start: Solution, improve: bool, precision: float) -> None:
+    def _settle(self, outcomes: Outcomes, start: Solution, improve: bool, effort: Effort) -> None:
         first = self.task.layout.first
-        settle(first, outcomes, self._discount, self._order, *start, improve, precision)
+        settle(first, outcomes, self._discount, self._order, *start, improve, effort)

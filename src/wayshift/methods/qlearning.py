@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from wayshift.kernels.annealing import AnnealedQLearning
 from wayshift.kernels.arrays import Flags, Floats
 from wayshift.kernels.rules import FreeMoves, QLearning
 from wayshift.methods.base import Method, learnt_moves
+from wayshift.methods.observed_frontier import observes_frontier
 from wayshift.methods.run import Run
 from wayshift.network.checks import check_range
 from wayshift.network.matching import carry
@@ -15,9 +17,12 @@ from wayshift.network.model import cost_model
 from wayshift.network.task import Task
 
 FIRST_RATE = 0.5
+_HALVED = 100.0  # on a reward task: the samples of a pair by which its rate has halved
 _GROWTH = 1.3  # of the step count between checks
 _STILL = 0.002  # the values have stalled if their sum moved by less than this share
 _PATIENCE = 24  # stalled checks
+_REWARD_PATIENCE = 8  # stalled checks, once a reward has been found
+_WARM_UP = 100  # samples a pair, before a stall on a reward task counts
 _EXACT, _CLOSE = 1e-9, 0.01  # gaps to stop at, without and with noise
 
 
@@ -25,7 +30,7 @@ _EXACT, _CLOSE = 1e-9, 0.01  # gaps to stop at, without and with noise
 class QMethod(Method):
     """A method that learns action values by Q-learning."""
 
-    learning_rate: float | None = None  # None: 0.5, halved whenever noise stalls the values
+    learning_rate: float | None = None  # None: 0.5 at first, then lower so that noise averages out
     discount: float | None = None  # None: the task's, which is 1 on a network with costs
     episode_length: int | None = None  # None: the world's limit, or the number of states
 
@@ -37,10 +42,16 @@ class QMethod(Method):
         if self.episode_length is not None:
             check_range("episode_length", self.episode_length, 1, 2**40, whole=True)
 
+    def renewed(self, run: Run, starts: Any) -> Any:
+        """The rule for starts from this check on."""
+        return starts
+
     def practise(self, run: Run, starts: Any, actor: Any) -> str | None:
         """Run Q-learning on `run.table` until the budget is spent or, with none, until settled."""
         discount = float(run.task.discount if self.discount is None else self.discount)
-        learner = QLearning(float(self.learning_rate or FIRST_RATE), discount, free_moves(run))
+        learner: Any = QLearning(float(self.learning_rate or FIRST_RATE), discount, free_moves(run))
+        if self.learning_rate is None and run.task.rewards:
+            learner = AnnealedQLearning(FIRST_RATE, _HALVED, discount, run.tally.sums)
         checks = Checks(run)
         while run.play(
             starts,
@@ -52,7 +63,8 @@ class QMethod(Method):
         ):
             if (why := checks.check()) and run.open_ended:
                 return why
-            if self.learning_rate is None and checks.noisy:
+            starts = self.renewed(run, starts)
+            if self.learning_rate is None and checks.noisy and not run.task.rewards:
                 learner = learner._replace(rate=FIRST_RATE / 2 ** min(checks.stalls // 3, 10))
         return None
 
@@ -63,7 +75,7 @@ class Checks:
     At step counts that grow by 30%, the greedy policy is judged on the router's cost estimates.
     It has settled once it is optimal on them (within 1% under noise). When learning from nothing,
     an edge never sampled counts as free, so that none can hide a shortcut. Learning also ends
-    after 24 checks at which the values stood still.
+    after 24 checks at which the values stood still or, on a reward task, after 8.
     """
 
     def __init__(self, run: Run) -> None:
@@ -75,18 +87,24 @@ class Checks:
     def wait(self) -> int:
         """The steps until the next check."""
         first = 2 * len(self._run.task.layout.edge) + 1000
+        if observes_frontier(self._run):  # look early, for the change is still to be found
+            first //= 8
         return max(first - self._run.steps, int(self._run.steps * (_GROWTH - 1)))
 
     def check(self) -> str | None:
         run = self._run
         values = run.table.value[run.task.states]
         total = float(np.abs(values[values > -np.inf]).sum())
-        self.stalls += abs(total - self._total) <= (5 if self.noisy else 1) * _STILL * total
+        moved = abs(total - self._total)
+        self.stalls += moved <= (5 if self.noisy else 1) * _STILL * total
+        if run.task.rewards and (moved > total / 5 or run.steps < _WARM_UP * len(run.table.q)):
+            self.stalls = 0
         self._total = total
         if not run.task.rewards and self._is_optimal():
             within = f" within {_CLOSE:.0%}" * self.noisy
             return f"the routes are optimal{within} on the router's own estimates"
-        return "the values have stopped moving" if self.stalls >= _PATIENCE else None
+        patience = _REWARD_PATIENCE if run.task.rewards and total else _PATIENCE
+        return "the values have stopped moving" if self.stalls >= patience else None
 
     def _is_optimal(self) -> bool:
         run = self._run

@@ -17,7 +17,7 @@ from wayshift.methods.evidence import (
     unseen_chance,
     weigh,
 )
-from wayshift.methods.outlook import Draw, Outlook
+from wayshift.methods.outlook import HASTY, THOROUGH, Draw, Effort, Outlook
 from wayshift.methods.qlearning import masked_before
 from wayshift.methods.run import NOTHING, UNLIMITED, Run
 from wayshift.network.model import Solution
@@ -27,6 +27,7 @@ _DRAWS, _FINAL_DRAWS = 6, 30
 _FEWEST = 400  # samples in all, before a world is taken to have no rare outcome
 _SIZES = np.array([1.0, 2, 4, 8, 16, 32, 64])
 _KNOWN, _CHECKED = 0.01, 0.2  # chances of a new outcome, after all samples and after fresh ones
+_PRECISION = 0.15  # of the fresh mean of a noisy reward, as a share of the largest reward
 _SUSPICION = 4  # a suspect pair is checked this many times as often
 _EPISODES = 20  # the policy's own pairs are checked as often as this many episodes would
 _ELSEWHERE = 0.2  # the weight of all states together, beside the starts, in the estimated gap
@@ -41,18 +42,19 @@ def train_on_rewards(run: Run, tolerance: float) -> str | None:
 
 def conclude_on_rewards(run: Run) -> tuple[Solution, Floats]:
     """The best guess's solution and action values. The router keeps only the counts that hold."""
-    outlook = _review(run, earlier_outcomes(run))
+    outlook = _review(run, earlier_outcomes(run), THOROUGH)
     evidence = outlook.evidence
     changed = run.task.layout.edge[evidence.redrawn | evidence.amended]
     run.sifted = evidence.believed, np.unique(changed[changed >= 0]).astype(np.int64)
     return Solution(run.table.value, run.table.best), run.table.q
 
 
-def _review(run: Run, old: Rows) -> Outlook:
+def _review(run: Run, old: Rows, effort: Effort) -> Outlook:
     """Solve the best guess, and make it the run's policy."""
     table = run.table
     allowed = table.q > -np.inf if len(table.q) else run.task.usable & ~masked_before(run)
-    outlook = Outlook(run.task, weigh(run.task, old, fresh_outcomes(run)), allowed, table.value)
+    evidence = weigh(run.task, old, fresh_outcomes(run))
+    outlook = Outlook(run.task, evidence, allowed, table.value, effort)
     run.table = table._replace(q=outlook.q)
     run.use_plan(outlook.solution)
     return outlook
@@ -66,7 +68,7 @@ class _Search:
         self.started, self.plan = np.zeros(len(run.task.terminal)), np.zeros(1, np.int64)
         self.disputed = np.zeros(len(run.task.layout.edge))
         self.wanted_before, self.last_progress = 0, 0
-        self.outlook = _review(run, self.old)
+        self.outlook = _review(run, self.old, THOROUGH)
 
     def finish(self) -> str | None:
         run = self.run
@@ -74,7 +76,7 @@ class _Search:
             before = run.steps, int(self.outlook.allowed.sum())
             if not self._look_around() and (why := self._refine()):
                 return why
-            self.outlook = _review(run, self.old)
+            self.outlook = _review(run, self.old, HASTY)
             if before == (run.steps, self.outlook.allowed.sum()) and not run.spent:
                 return "the world offers no more samples"
         return None
@@ -126,14 +128,16 @@ class _Search:
         unseen = unseen_chance(evidence.believed, _SIZES)
         known, checked = (_SIZES[: 1 + (unseen > most).sum()][-1] for most in (_KNOWN, _CHECKED))
         in_all = max(known, 2, _FEWEST // max(int((outlook.samples > 0).sum()), _ROUND // 4))
-        check = np.maximum(checked * np.where(evidence.suspect, _SUSPICION, 1), _EPISODES * traffic)
+        check = np.maximum(checked, evidence.reward_noise / _PRECISION**2)
+        check = np.maximum(check * np.where(evidence.suspect, _SUSPICION, 1), _EPISODES * traffic)
         wanted = np.maximum(in_all - outlook.samples, np.minimum(check, 10 * _EPISODES) - fresh)
         wanted = np.where(self._ends()[task.layout.source], fresh == 0, wanted)
         return np.maximum(wanted * allowed, 0).astype(np.int64)
 
     def _refine(self) -> str | None:
         """Estimate the gap, and spend a round where drawn models disagree. Returns why to stop."""
-        run, outlook, starts = self.run, self.outlook, self._starts()
+        run, starts = self.run, self._starts()
+        self.outlook = outlook = _review(run, self.old, THOROUGH)
         ideal = abs(self.started @ outlook.solution.value) / self.started.sum()
         draws = [outlook.draw(starts, ideal, run.random) for _ in range(_DRAWS)]
         if self._is_close(draws) and not self.plays_out:

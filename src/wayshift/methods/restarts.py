@@ -8,6 +8,7 @@ import numpy as np
 from wayshift.kernels.arrays import Floats, Ints
 from wayshift.kernels.restarts import NEVER, PROGRESS, ErrorStarts, new_pending
 from wayshift.kernels.rules import EpsilonGreedy
+from wayshift.methods.observed_frontier import observed_reach, observes_frontier
 from wayshift.methods.qlearning import QMethod, copied_values, typical_cost
 from wayshift.methods.run import Run
 from wayshift.network.checks import check_range
@@ -65,6 +66,12 @@ class Error(Copy):
         count = len(run.task.network.nodes)
         return np.full((count, 2), NEVER, np.int32), np.ones(count)
 
+    def renewed(self, run: Run, starts: ErrorStarts) -> ErrorStarts:
+        """Without a map, the hops start again whenever the samples redraw them."""
+        if observes_frontier(run) and not np.array_equal(self.reach(run)[0], starts.hops):
+            return self.starts(run)
+        return starts
+
     def starts(self, run: Run) -> ErrorStarts:
         task, layout = run.task, run.task.layout
         hops, closeness = (by_node[layout.node] for by_node in self.reach(run))
@@ -109,6 +116,8 @@ class WCopy(Error):
         check_range("delta", self.delta, 1e-3, 1e3)
 
     def reach(self, run: Run) -> tuple[Ints, Floats]:
+        if observes_frontier(run):
+            return observed_reach(run, self.delta, self.exponent)
         if (shift := shift_of(run)) is None:
             return super().reach(run)
         return first_hops(shift.links, shift.frontier()), shift.closeness(self.delta, self.exponent)
@@ -133,6 +142,8 @@ class WCopyTwoWay(Error):
         return q
 
     def reach(self, run: Run) -> tuple[Ints, Floats]:
+        if observes_frontier(run):
+            return observed_reach(run, 1.0, 0.5)
         hops, closeness = super().reach(run)
         if (shift := shift_of(run)) is not None:
             seeds = shift.frontier() | shift.sites()

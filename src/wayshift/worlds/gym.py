@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from wayshift.errors import InputError, require
-from wayshift.kernels.arrays import Flags
+from wayshift.kernels.arrays import Flags, Outcomes
 from wayshift.kernels.random import stream
 from wayshift.kernels.worlds import TableWorld
 from wayshift.network.change import Change
@@ -29,8 +29,9 @@ class GymWorld(World):
 
     The task is to collect the highest discounted return; it has no goal and no map. If
     `compiled`, samples come from the table `env.unwrapped.P`, which stays hidden from the
-    learner. `start(env, observation)` puts a freshly reset environment into a state, and
-    returns {"action_mask": ...} if it has masks. The toy-text environments need no such hook.
+    learner. `start(env, observation)` puts a freshly reset environment into a state. It
+    returns False for a state that no episode can go on from, and otherwise {"action_mask": ...}
+    if there are masks. The toy-text environments need no such hook.
     """
 
     own_starts = ends_episodes = True
@@ -58,7 +59,7 @@ class GymWorld(World):
         network = Network.from_states(spaces.ids(), spaces.actions, name)
         masked = self._masked_in_advance()
         super().__init__(network if masked is None else network.restated(edge_closed=masked))
-        if start is None and self._is_toy_text(masks_known=masked is not None):
+        if start is None and not compiled and self._is_toy_text(masks_known=masked is not None):
             start = _set_state if masked is None else _set_masked_state
         self._start = start
         self.chosen_starts = self.compiled or self._start is not None
@@ -71,9 +72,8 @@ class GymWorld(World):
         return Task(network, None, rewards=True, discount=self.discount, random_moves=True)
 
     def truth(self, task: Task) -> RandomModel | None:
-        if table_fault(self.env):
+        if table_fault(self.env) or not (outcomes := self._outcomes()):
             return None
-        outcomes = read_outcomes(self.env, self._spaces, self.network.usable)
         unseen = len(task.network.nodes) - len(self.network.nodes)  # known only to an old router
         first = np.pad(outcomes.first, (0, unseen * len(self._spaces.actions)), "edge")
         starts = np.pad(read_starts(self.env, self._spaces), (0, unseen))
@@ -91,6 +91,15 @@ class GymWorld(World):
 
     def apply(self, change: Change) -> World:
         raise InputError("A GymWorld has no map to change. Wrap the changed environment instead.")
+
+    def _outcomes(self) -> Outcomes | None:
+        """A live environment can do without its table, so there a faulty one is no error."""
+        try:
+            return read_outcomes(self.env, self._spaces, self.network.usable)
+        except InputError:
+            if self.compiled:
+                raise
+            return None
 
     def _masked_in_advance(self) -> Flags | None:
         """By pair: ruled out by `action_mask(state)`, where the environment has that, as Taxi."""
@@ -119,6 +128,8 @@ class GymWorld(World):
         base = self.env.unwrapped
         if table_fault(base) or self._spaces.tuples or not self._shows_own_states():
             return False
+        if not self._outcomes():
+            return False
         observation, info = self.env.reset()
         if "action_mask" not in info:
             return bool(observation == getattr(base, "s", None))
@@ -146,8 +157,10 @@ def gym_world(
     Other keywords go to `gymnasium.make`.
     """
     gymnasium = require("gymnasium", "gym")
+    known_as = name.removeprefix(PREFIX)
+    module = "wayshift.envs:" * known_as.startswith("wayshift/")  # whose import registers ours
     try:
-        env = gymnasium.make(name.removeprefix(PREFIX), **keywords)
+        env = gymnasium.make(module + known_as, **keywords)
     except InputError:
         raise
     except Exception as error:  # an environment may raise anything at arguments it dislikes

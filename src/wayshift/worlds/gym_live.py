@@ -14,7 +14,7 @@ from wayshift.network.task import Task
 from wayshift.worlds.gym_spaces import Spaces
 from wayshift.worlds.live import LiveSampler, Reply
 
-StartHook = Callable[[Any, Id], dict[str, Any] | None]
+StartHook = Callable[[Any, Id], dict[str, Any] | bool | None]
 
 
 class GymSampler(LiveSampler):
@@ -40,15 +40,22 @@ class GymSampler(LiveSampler):
             observation, info = self._env.reset(seed=self._seed)
             self._seed, state, mask = None, self._number(observation), info.get("action_mask")
             if wanted >= 0 and wanted != state and self._start:
-                shown = self._start(self._env, self._observations[wanted]) or {}
-                if mask is not None and "action_mask" not in shown:
-                    raise ValueError("the start hook must return the state's {'action_mask': ...}")
-                state, mask = wanted, shown.get("action_mask")
+                shown = self._start(self._env, self._observations[wanted])
+                state, mask = wanted, self._mask_from(shown, needed=mask is not None)
             if mask is not None:
                 self._note_mask(state, mask)
         except Exception as error:
             raise WorldError(f"The environment failed to start an episode: {error!r}.") from error
         return state
+
+    def _mask_from(self, shown: Any, needed: bool) -> Any:
+        """The mask in a start hook's answer. A state that it declines has no action at all."""
+        if shown is False:
+            return np.zeros(self._width, np.int8)
+        mask = shown.get("action_mask") if isinstance(shown, dict) else None
+        if needed and mask is None:
+            raise ValueError("the start hook must return the state's {'action_mask': ...}")
+        return mask
 
     def _step(self, pair: int) -> Reply:
         if not self._is_allowed[pair]:
