@@ -132,7 +132,7 @@ def make_case(data: Path, name: str, scenario: str, seed: int, heavy_tails=False
 
 
 class Recovery(ws.Watcher):
-    """Finds the step from which the gap stays within the threshold, looking every 5% of steps.
+    """Finds the step from which the gap stays within the threshold, looking every 10% of steps.
 
     The run ends once it has stayed there for twice as long again, and for 500 steps.
     """
@@ -141,7 +141,7 @@ class Recovery(ws.Watcher):
         self.case, self.since, self.looked = case, None, False
 
     def due(self, run):
-        return (int(run.steps * 1.05) + 1) * self.looked, 2**62
+        return max(int(run.steps * 1.1), run.steps + 10) * self.looked, 2**62
 
     def look(self, run):
         self.looked = True

@@ -17,15 +17,15 @@ from wayshift.network.checks import check_range
 from wayshift.network.model import Solution, cost_model
 from wayshift.router.belief import Belief, Reviser, Revision
 
-GROWTH = 0.08  # each round adds this share to the samples so far
+_GROWTH = 0.08  # each round adds this share to the samples so far
 _CHECK_DRAWS = 20  # worlds drawn before it trusts its estimate enough to stop
 _PATIENCE = 50  # rounds without a better estimate, after which more samples will not help
 _SLIP_TRIES = 300  # moves enough to know the slip within about 0.025
-HORIZON = 100.0
-HGROW = 2.0
-FLOOR = 0.3
-TEMPER = 0.0
-LOOK = 0.05
+_UNLOOKED = 0.05  # of the tolerance: the gap that changes not yet looked for may still hide
+# A trip makes a detour for a sample if that saves as much over this many later trips. Later trips
+# refine noisy costs anyway, but would never come upon a change that lies off their way.
+_TRIPS_TO_REFINE, _TRIPS_TO_FIND = 100, 600
+_CHEAPEST = 0.3  # of its cost: the most that a sample's worth takes off an edge
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +83,7 @@ class _Rounds:
             why = self._verdict(revision, scout.survey(revision))
             if why or run.spent:
                 return why
-            size = max(self.least, int(GROWTH * run.steps))
+            size = max(self.least, int(_GROWTH * run.steps))
             if run.setting.chosen:
                 run.probe(self._probes(revision, size))
             else:
@@ -92,7 +92,7 @@ class _Rounds:
     def _verdict(self, revision: Revision, gaps: list[float]) -> str | None:
         """Report the estimated gap, and say why to stop if it is time."""
         run = self.run
-        ready = self._knows_the_noise(revision) and self.scout.unlooked < LOOK * self.tolerance
+        ready = self._knows_the_noise(revision) and self.scout.unlooked < _UNLOOKED * self.tolerance
         if run.spent or (ready and np.mean(gaps) < self.tolerance):
             gaps += [self.scout.draw_gap(revision) for _ in range(_CHECK_DRAWS)]
         gap = float(np.mean(gaps))
@@ -121,15 +121,11 @@ class _Rounds:
         return self.pair_of[np.append(edges, edges[: max(wanted, 0)])]
 
     def _drive(self, revision: Revision, size: int) -> None:
+        """Drive whole trips, by routes on which edges worth a sample look cheaper."""
         run, mean = self.run, revision.belief.mean
-        horizon = HORIZON + HGROW * run.episodes
-        costs = mean * np.exp(
-            TEMPER
-            * np.sqrt(np.log1p(revision.belief.variance / (mean**2 + 1e-300)))
-            * run.random.standard_normal(len(mean))
-        )
-        bonus = horizon * self.scout.worth()
-        costs = costs * (FLOOR + (1 - FLOOR) * np.exp(-bonus / (mean + 1e-300) / (1 - FLOOR)))
+        bonus = _TRIPS_TO_REFINE * self.scout.refining() + _TRIPS_TO_FIND * self.scout.looking
+        room = (1 - _CHEAPEST) * mean + 1e-300
+        costs = np.maximum(mean + room * np.expm1(-np.minimum(bonus, 50 * room) / room), 0)
         best = self.scout.solve(costs).best
         if run.task.slippery:
             best = cost_model(run.task, costs, revision.belief.slip or 0.01).solution.best

@@ -37,7 +37,8 @@ class Scout:
         self._stakes, self._surveyed = _no_stakes(edges), False
         self._traffic = np.zeros(edges)  # on the routes that are best by the mean costs
         self._possible = np.zeros(edges, np.float32)  # the regret of missing a faster road here
-        self._variance = self._blur = self._looking = self._traffic
+        self._variance = self._blur = self._traffic
+        self.looking = self._traffic  # by edge: the regret a trip that a first look at it saves
         self.unlooked = np.inf  # the gap to expect from changes that it still has to look for
 
     def solve(self, costs: Floats) -> Solution:
@@ -81,11 +82,11 @@ class Scout:
         slower, faster = kinds.weight[:, SLOWER], kinds.weight[:, FASTER]
         leads = np.maximum(slower, faster)
         leads = _LEAD_WORTH * leads * (leads > _LEAD) * self._traffic * mean
-        self._looking = faster * self._possible + leads
-        self._looking[seen] = 0
-        self.unlooked = float(self._looking.sum() / ((self._traffic * mean).sum() + 1e-300))
-        self._looking += slower * self._stakes.slower
-        self._looking[seen] = 0
+        self.looking = faster * self._possible + leads
+        self.looking[seen] = 0
+        self.unlooked = float(self.looking.sum() / ((self._traffic * mean).sum() + 1e-300))
+        self.looking += slower * self._stakes.slower
+        self.looking[seen] = 0
         return gaps
 
     def draw_gap(self, revision: Revision) -> float:
@@ -94,20 +95,20 @@ class Scout:
         ideal = -float(self.solve(self._drawn).value[self._origins].mean())
         return max(float((self._traffic * self._drawn).sum()) / ideal - 1, 0.0)
 
-    def worth(self, edges: Ints | slice = slice(None), earlier: Ints | int = 0) -> Floats:
+    def refining(self, edges: Ints | slice = slice(None), earlier: Ints | int = 0) -> Floats:
         """The regret a trip that one sample of each edge saves, after `earlier` more of them."""
         variance, blur = self._variance[edges], self._blur[edges]
         variance = variance * (blur / (blur + earlier * variance))
-        learning = self._stakes.turning[edges] / 2 * variance * (variance / (variance + blur))
-        return learning + self._looking[edges] * (earlier == 0)
+        return self._stakes.turning[edges] / 2 * variance * (variance / (variance + blur))
 
     def best_samples(self, count: int) -> Ints:
         """Up to that many edges to sample, the most useful first. One may come several times."""
-        worth = self.worth()
+        worth = self.refining() + self.looking
         size = min(count, len(worth))
         edges = np.argpartition(worth, -size)[-size:]
         depth = max(min(count, 8), 4 * count // size)
-        ladder = self.worth(edges, np.arange(depth)[:, None]).ravel()
+        ladder = self.refining(edges, np.arange(depth)[:, None]).ravel()
+        ladder[:size] = worth[edges]
         chosen = np.argpartition(ladder, -count)[-count:]
         chosen = chosen[np.argsort(-ladder[chosen], kind="stable")]
         return edges[chosen[ladder[chosen] > 0] % size]

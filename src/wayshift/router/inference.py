@@ -116,7 +116,8 @@ class _Fit:
 
     def improve(self) -> None:
         count = len(self.seen.edges)
-        sums = Tallies(*map(np.zeros, (len(_DRIFTS), (3, 4), (2, 3), (2, 3), (2, 3), (count, 2))))
+        shapes = (len(_DRIFTS),), (3, 4), (2, 3), (2, 3), (2, 3), (count, 2)
+        sums = Tallies(*(np.zeros(shape) for shape in shapes))
         tally_edges(self.before, self.shared, self.seen, _DRIFTS, count // _DRIFT_FITTED + 1, sums)
         self._fit_redraws(sums)
         chance = self.drift_prior * np.exp(sums.evidence - sums.evidence.max())
