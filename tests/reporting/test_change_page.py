@@ -223,6 +223,7 @@ def test_no_change_and_no_map_still_give_pages(visit, bridge):
     worlds = (ws.GymWorld(gymnasium.make("FrozenLake-v1", desc=lake)) for lake in lakes)
     page = visit(ws.report(*map(ws.solve, worlds)))
     assert page.locator("#map").count() == 0
+    assert page.inner_text("h1") == "Costs have changed"
     assert "2" in column(page, 1)
 
 
@@ -234,6 +235,14 @@ def test_the_file_is_the_page_and_bad_arguments_are_named(bridge, tmp_path):
         ws.report(bridge[0], bridge[1].network)
     with pytest.raises(ws.InputError, match="cannot write"):
         ws.report(*bridge, tmp_path / "absent" / "change.html")
+
+
+def test_a_gap_measured_before_a_live_update_is_not_quoted(bridge):
+    town = bridge[0].network
+    after = ws.learn(ws.Simulator(town, noise=0.1))
+    assert "<b>Within " in ws.report(bridge[0], after)
+    after.update(ws.find_change(town, streets=["Market Bridge"]))
+    assert "<b>Unknown</b>" in ws.report(bridge[0], after)
 
 
 def test_importing_the_package_loads_no_drawing_library():

@@ -47,7 +47,8 @@ def headline(change: Difference) -> str:
     if len(suspected := change.after.trace.changed):
         where = listed(street_names(change.network, suspected), 2)
         parts.append(f"costs changed on {where or counted(len(suspected), 'edge')}")
-    text = "; ".join(parts) or "no change announced or found"
+    otherwise = "costs have changed" if change.affected.any() else "no change announced or found"
+    text = "; ".join(parts) or otherwise
     return text if announced else text[0].upper() + text[1:]
 
 

@@ -19,6 +19,7 @@ SITES = {"closed": INK, "opened": "#00795f", "repriced": "#8a5a00", "suspected":
 DEARER = ("#fdc85e", "#fb983c", "#ec5f2a", "#c32327", "#7d0a24")
 _CHEAPER = ("#a3dbd2", "#6bc1b5", "#35a195", "#0c7f75", "#005249")
 _SLIGHT, LOST = "#e3d9bd", "#2d004b"
+_SHEER = "70"  # the opacity of a changed area, through which its extra cost shows
 _GRID_LINES = 20_000  # more changed moves than this are drawn as the cells they leave
 _SAMPLES = ("#6fb7e8", "#3a8fd0", "#1a5fa5", "#08306b")
 
@@ -70,7 +71,7 @@ def change_layers(change: Difference, atlas: Atlas, edges: Ints) -> list[Layer]:
 def _edge_marks(change: Difference, edges: Ints, kind: str, label: str, size: float) -> Marks:
     network = change.network
     if network.grid and len(edges) > _GRID_LINES:
-        return Marks("cells", np.unique(network.tail[edges]), SITES[kind], label=label)
+        return Marks("cells", np.unique(network.tail[edges]), SITES[kind] + _SHEER, label=label)
     return Marks("lines", edges, SITES[kind], 1.5 if network.grid else size, label)
 
 

@@ -270,6 +270,8 @@ class Router:
     def _new_overlay(self) -> Overlay:
         if self._task.rewards:
             raise InputError("update and observe need a router learnt on costs. Use adapt.")
+        # The gaps were measured on the routes and the network as they were.
+        self.summary = replace(self.summary, gap=None, failed=None, estimated_gap=None)
         self._overlay = Overlay(self.task, self.belief)
         return self._overlay
 

@@ -42,8 +42,8 @@ function paintCells({ pen, scene, view, toX, toY }, layer) {
     const image = new ImageData(width, height);
     const pixels = new Uint32Array(image.data.buffer);
     for (const { colour, items } of groups) {
-      const rgb = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
-      const [word] = new Uint32Array(Uint8Array.of(...rgb, 255).buffer);
+      const rgba = [1, 3, 5, 7].map((at) => parseInt(`${colour}ff`.slice(at, at + 2), 16));
+      const [word] = new Uint32Array(Uint8Array.from(rgba).buffer);
       for (let i = 0; i < items.length; i++) pixels[items[i]] = word;
     }
     layer.picture = Object.assign(document.createElement("canvas"), { width, height });
