@@ -50,7 +50,8 @@ LAYOUTS = {
         "<net>",
         (
             "edges",
-            '<edge id="e{id}" from="{a}" to="{b}"><lane index="0" speed="9" length="{cost}"/></edge>',
+            '<edge id="e{id}" from="{a}" to="{b}">'
+            '<lane index="0" speed="9" length="{cost}"/></edge>',
         ),
         ("nodes", '<junction id="{id}" x="{x}" y="{y}"/>'),
         "</net>",
@@ -118,9 +119,7 @@ def measure(kind, edges):
 
 
 def main():
-    print(
-        "| Format | Edges | CPU time | Peak bytes an edge | Time, against a tenth | Memory, against a tenth |"
-    )
+    print("| Format | Edges | CPU time | Peak bytes an edge | Time growth | Memory growth |")
     print("|---|--:|--:|--:|--:|--:|")
     for kind in sys.argv[1:] or LARGEST:
         small, (edges, seconds, memory) = (measure(kind, LARGEST[kind] // n) for n in (10, 1))

@@ -221,7 +221,8 @@ def _open_csv(path: Path, columns: Columns, needs: Needs, encoding: str | None) 
     if "\0" in text:
         raise InputError(f"it holds NUL bytes, so it is not text or is UTF-16. {_ENCODING}")
     newline = "\r" if "\r" in text and "\n" not in text else "\n"
-    header = find_header([line.rstrip("\r") for line in text.split(newline)], columns, needs)
+    lines = text.split(newline, _SAMPLE_ROWS)[:_SAMPLE_ROWS]
+    header = find_header([line.rstrip("\r") for line in lines], columns, needs)
     width = len(header.titles)
     rows = pl.scan_csv(
         source,
@@ -238,7 +239,7 @@ def _open_csv(path: Path, columns: Columns, needs: Needs, encoding: str | None) 
     )
     ours = rows.select(
         *(pl.nth(at).alias(key) for key, at in header.places.items()),
-        (pl.nth(width).str.strip_chars() != "").fill_null(False).alias(RAGGED),
+        pl.nth(width).str.contains(r"\S").fill_null(False).alias(RAGGED),
     )
     return Table(path, header, ours.with_row_index(LINE, header.skip + 1))
 
