@@ -60,8 +60,9 @@ def mutated_array(rng, array):
             rng.integers(part.size)
         ] = rng.integers(4)
     else:
-        odd = [np.nan, np.inf, -np.inf, 1e300, 1e15, 1e-320, -1, 0]
-        if part.dtype.kind != "f":
+        if part.dtype.kind == "f":
+            odd = [np.nan, np.inf, -np.inf, np.finfo(part.dtype).max, 1e15, 1e-30, -1, 0]
+        else:
             odd = [0, np.iinfo(part.dtype).min, np.iinfo(part.dtype).max, *rng.choice(part.flat, 3)]
         where = slice(None) if trick == 4 else rng.integers(part.size)
         part.flat[where] = odd[rng.integers(len(odd))]

@@ -109,7 +109,8 @@ def _router(archive: Archive) -> Router:
     expect(np.array_equal(task.layout.source[best[acting]], acting), "the policy")
     outcomes = archive.get("outcomes", OUTCOME, None)
     expect(np.all((outcomes["pair"] < pairs) & (outcomes["next"] < states)), "an outcome")
-    expect(np.all((outcomes["count"] > 0) & np.isfinite(outcomes["total"])), "an outcome")
+    for name, low, high in (("count", 1, 2**62), ("total", -1e100, 1e100), ("squares", 0, 1e200)):
+        expect(np.all((outcomes[name] >= low) & (outcomes[name] <= high)), "an outcome")
     sampled = archive.get("trace.sampled", np.int64, None, within=(0, edges - 1))
     returns = (-np.inf, 1e300)
     return Router(
@@ -143,7 +144,7 @@ def _belief(archive: Archive, edges: int) -> Belief:
         else:
             numbers = np.array(archive.header[key], np.float64)
             expect(numbers.shape == np.shape(getattr(Belief, name)), key)
-            expect(np.all((numbers >= 0) & np.isfinite(numbers)), key)
+            expect(np.all((numbers >= 0) & (numbers <= MAX_COST**4)), key)
             parts[name] = tuple(numbers.tolist()) if numbers.ndim else float(numbers)
     return Belief(**parts)
 
