@@ -66,7 +66,9 @@ def test_a_kill_leaves_the_earlier_model_or_the_whole_new_one(earlier, line):
     began = time.monotonic()
     assert status_of(forked(line)) == 0
     span, finished, torn = time.monotonic() - began, Path("m.npz").read_bytes(), 0
-    for turn, share in enumerate(np.random.default_rng(0).uniform(0, 1.1, 10)):
+    for turn, share in enumerate(np.random.default_rng(0).uniform(0, 1.1, 200)):
+        if torn and turn >= 10:
+            break
         Path("m.npz").write_bytes(earlier)
         child, deadline = forked(line), time.monotonic() + span * (3 if turn % 2 else share)
         while time.monotonic() < deadline and not (turn % 2 and is_writing()):

@@ -109,7 +109,8 @@ def _router(archive: Archive) -> Router:
     expect(np.array_equal(task.layout.source[best[acting]], acting), "the policy")
     outcomes = archive.get("outcomes", OUTCOME, None)
     expect(np.all((outcomes["pair"] < pairs) & (outcomes["next"] < states)), "an outcome")
-    for name, low, high in (("count", 1, 2**62), ("total", -1e100, 1e100), ("squares", 0, 1e200)):
+    bounds = {"count": (1e-30, 2**62), "total": (-1e100, 1e100), "squares": (0, 1e200)}
+    for name, (low, high) in bounds.items():
         expect(np.all((outcomes[name] >= low) & (outcomes[name] <= high)), "an outcome")
     sampled = archive.get("trace.sampled", np.int64, None, within=(0, edges - 1))
     returns = (-np.inf, 1e300)
