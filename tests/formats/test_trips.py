@@ -214,6 +214,7 @@ def test_spellings_of_a_time(read, time):
         ("edge,duration,hour\nab,1,8\n", {}, 8 * 3600),
         ("edge,duration,date,time\nab,1,14/03/2024,20:15\n", {}, STAMP),
         ("edge,duration,date,hour\nab,1,2024-03-14,20\n", {}, STAMP - 900),
+        ("edge,duration,day,hour\nab,1,3,8\n", {}, 8 * 3600),
         ("edge,duration,day,time\nab,1,Thu,20:15\n", {}, 72_900),
     ],
 )

@@ -56,8 +56,10 @@ def test_an_unclear_departure_is_refused(router, depart):
 
 
 def test_a_departure_needs_a_log_with_times():
-    with pytest.raises(ws.InputError, match="time column"):
-        learnt(rows_of(ab=[10])).route("a", depart="08:00")
+    log = timed(rush_on_ab, 50)
+    for rows in (log.drop("time"), log.with_columns(log["time"].dt.date())):
+        with pytest.raises(ws.InputError, match="time column"):
+            learnt(rows).route("a", depart="08:00")
 
 
 def test_a_zoned_departure_moves_to_the_logs_zone():

@@ -10,8 +10,8 @@ from wayshift.errors import InputError
 from wayshift.formats.header import simplify
 from wayshift.formats.source import shown
 from wayshift.formats.table import LINE, Table
+from wayshift.kernels.departures import DAY
 
-DAY = 86_400
 _OPTION = "--time-format (time_format= in Python)"
 _ORDERS = ("dmy", "mdy")
 _COUNTS = {"seconds": (1, 0), "hours": (3600, 0), "excel": (DAY, -25_569 * DAY)}  # scale, origin
@@ -51,6 +51,8 @@ def find_times(table: Table, spelling: str | None, timezone: str | None) -> Time
     keys = [key for key in ("date", "time") if key in table and _filled(table, key)]
     if not keys:
         return None
+    if len(keys) == 2 and not _has_dates(table, "date") and "%" not in str(spelling):
+        keys = ["time"]  # the other column names or numbers the days
     kind = table.raw.collect_schema()[keys[-1]]
     if isinstance(kind, pl.Datetime):
         zone = (timezone or kind.time_zone) if kind.time_zone else None
@@ -61,7 +63,7 @@ def find_times(table: Table, spelling: str | None, timezone: str | None) -> Time
         return _by_pattern(table, pl.concat_str(keys, separator=" "), spelling, timezone)
     if _is_numeric(table, keys[-1]):
         return _numbers(table, keys, spelling, timezone)
-    if len(keys) == 2 and table.sample["time"].str.contains(r"\d[-/.]\w+[-/.]\d").any():
+    if len(keys) == 2 and _has_dates(table, "time"):
         keys = ["time"]
     return _written(table, pl.concat_str(keys, separator=" "), spelling, timezone)
 
@@ -83,6 +85,11 @@ def _check_options(spelling: str | None, timezone: str | None) -> None:
 
 def _filled(table: Table, key: str) -> bool:
     return bool(len(_first_rows(table, pl.col(key), 1)))
+
+
+def _has_dates(table: Table, key: str) -> bool:
+    found = _parts(pl.col(key)).struct.field("a").is_not_null().any()
+    return bool(_first_rows(table, pl.col(key)).select(found).item())
 
 
 def _first_rows(table: Table, text: pl.Expr, rows: int = 200) -> pl.DataFrame:
@@ -144,6 +151,7 @@ def _numbers(table: Table, keys: list[str], spelling: str | None, timezone: str 
         scale = next((s for s in (1, 1e3, 1e6) if typical / s < 1e11), 1e9)
         quick, careful = (_local(number / scale, timezone) for number in (quick, careful))
         return Times(quick, careful, _zone_note(timezone or "UTC"), True, timezone or "UTC")
+    order = spelling
     if spelling not in _COUNTS:
         spelling = "hours" if simplify(table.title(key)).startswith("hour") else "seconds"
         if values.is_between(*_EXCEL_DAYS).all():
@@ -151,7 +159,7 @@ def _numbers(table: Table, keys: list[str], spelling: str | None, timezone: str 
     scale, origin = _COUNTS[str(spelling)]
     quick, careful = (number * scale + origin for number in (quick, careful))
     if len(keys) == 2 and spelling != "excel":
-        day = _written(table, pl.col("date"), None, None)
+        day = _written(table, pl.col("date"), order, None)
         return Times(quick + day.quick, careful + day.careful, timezone=timezone)
     note = "" if spelling == "excel" else f"Times are read as {spelling} since a midnight."
     return Times(quick, careful, note, spelling != "hours" or typical > 24, timezone)

@@ -8,6 +8,7 @@ import numpy as np
 
 from wayshift.errors import InputError, did_you_mean
 from wayshift.kernels.arrays import Floats
+from wayshift.kernels.departures import DAY
 from wayshift.network.checks import check_range
 from wayshift.network.network import Network
 from wayshift.network.task import Task
@@ -46,6 +47,8 @@ class TripLog(World):
         log = read(source, network, LogOptions(**options))
         if log.trips.time is not None and log.trips.first is None:
             log = replace(log, trips=in_order(log.trips, len(network.edges)))
+        if (time := log.trips.time) is not None and not (time[0] % DAY or (time % DAY).any()):
+            self._periods = 1  # dates alone say nothing of the time of day
         self._log, self.rows, self.skipped = log, len(log.trips), log.skipped
 
     def open(self, task: Task, seed: np.random.SeedSequence) -> AbstractContextManager[Sampler]:
