@@ -119,12 +119,22 @@ def _plain(table: Table) -> Table:
 
 
 @dataclass(frozen=True)
-class Durations:
-    """How to read the durations as costs. Each expression is null where it cannot."""
+class Cast:
+    """Two ways to read a column. Each gives null where it cannot."""
 
     quick: pl.Expr  # on the cells as stored
-    careful: pl.Expr  # on trimmed text
+    careful: pl.Expr  # on `as_text` of the rows that `quick` fails
+
+
+@dataclass(frozen=True)
+class Durations(Cast):
     seconds: float  # in one unit of cost
+
+
+def as_text(rows: pl.DataFrame) -> pl.DataFrame:
+    """Every cell as trimmed text, null where blank."""
+    flat = rows.with_columns(pl.selectors.list().list.join(" "))
+    return flat.select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
 
 
 def find_durations(table: Table, unit: str | None, network_unit: str) -> Durations:

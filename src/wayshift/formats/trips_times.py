@@ -10,6 +10,15 @@ from wayshift.errors import InputError
 from wayshift.formats.header import simplify
 from wayshift.formats.source import shown
 from wayshift.formats.table import LINE, Table
+from wayshift.formats.trips_columns import Cast
+from wayshift.formats.trips_stamps import (
+    clock_seconds,
+    either_way,
+    local_seconds,
+    stamp_parts,
+    stamp_seconds,
+    utc_offset,
+)
 from wayshift.kernels.departures import DAY
 
 _OPTION = "--time-format (time_format= in Python)"
@@ -17,15 +26,6 @@ _ORDERS = ("dmy", "mdy")
 _COUNTS = {"seconds": (1, 0), "hours": (3600, 0), "excel": (DAY, -25_569 * DAY)}  # scale, origin
 _EXCEL_DAYS = (36_526, 51_136)  # the years 2000 to 2039
 _COMPACT = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d[0-5]\d([0-5]\d)?)?$"
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_STAMP = (
-    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
-    r"(?:(?<a>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?<mark>[-/. ]) ?"
-    r"(?<b>\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ] ?(?<c>\d{4}|\d{1,2})(?:,? +(?:at )?|[t_]|$))?"
-    r"(?:(?<hour>\d{1,2})[:h](?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:[.,]\d+)?))?"
-    r" ?(?:(?<half>[ap])\.?m\.?)?"
-    r" ?(?<zone>z|utc|gmt)? ?(?:(?<sign>[-+])(?<hours>[01]?\d):?(?<minutes>[0-5]\d)?)?)?$"
-)
 _QUICK_DATES = {
     None: ("%Y-%m-%d", "%Y/%m/%d"),
     "dmy": ("%d.%m.%Y", "%d/%m/%Y"),
@@ -35,11 +35,9 @@ _QUICK_CLOCKS = (" %H:%M:%S", "T%H:%M:%S", " %H:%M", " %H:%M:%S%.f", "T%H:%M:%S%
 
 
 @dataclass(frozen=True)
-class Times:
-    """How to read a log's times. Each expression is null where it cannot."""
+class Times(Cast):
+    """How to read a log's times."""
 
-    quick: pl.Expr  # on the cells as stored
-    careful: pl.Expr  # on trimmed text, for the rows that `quick` fails
     note: str = ""
     dated: bool = True  # False for times of day alone, which do not order the rows
     timezone: str | None = None
@@ -57,7 +55,7 @@ def find_times(table: Table, spelling: str | None, timezone: str | None) -> Time
     if isinstance(kind, pl.Datetime):
         zone = (timezone or kind.time_zone) if kind.time_zone else None
         stamp = pl.col(keys[-1])
-        seconds = _seconds(stamp.dt.convert_time_zone(zone) if zone else stamp)
+        seconds = clock_seconds(stamp.dt.convert_time_zone(zone) if zone else stamp)
         return Times(seconds, pl.lit(None, pl.Float64), _zone_note(zone), True, zone or timezone)
     if spelling and "%" in spelling:
         return _by_pattern(table, pl.concat_str(keys, separator=" "), spelling, timezone)
@@ -88,7 +86,7 @@ def _filled(table: Table, key: str) -> bool:
 
 
 def _has_dates(table: Table, key: str) -> bool:
-    found = _parts(pl.col(key)).struct.field("a").is_not_null().any()
+    found = stamp_parts(pl.col(key)).struct.field("a").is_not_null().any()
     return bool(_first_rows(table, pl.col(key)).select(found).item())
 
 
@@ -106,17 +104,6 @@ def _is_numeric(table: Table, key: str) -> bool:
     return bool(rows.select(plain.mean()).item() > 0.5)
 
 
-def _seconds(stamp: pl.Expr) -> pl.Expr:
-    return stamp.dt.replace_time_zone(None).dt.epoch("ms") / 1e3
-
-
-def _local(utc: pl.Expr, timezone: str | None) -> pl.Expr:
-    if timezone is None:
-        return utc
-    millis = pl.when(utc.abs() < 1e11).then(utc * 1e3).cast(pl.Int64, strict=False)
-    return _seconds(millis.cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(timezone))
-
-
 def _zone_note(zone: str | None) -> str:
     advice = " For local time, name a zone with --timezone (timezone= in Python)."
     return f"Times of day are in {zone}.{advice * (zone == 'UTC')}" if zone else ""
@@ -129,8 +116,8 @@ def _by_pattern(table: Table, text: pl.Expr, pattern: str, timezone: str | None)
         if "%d" not in pattern:
             text, pattern = "01-01 " + text, "%m-%d " + pattern
     zoned = any(code in pattern for code in ("%z", "%:z", "%#z", "%s", "%+"))
-    seconds = _seconds(text.str.to_datetime(pattern, time_unit="ms", strict=False))
-    seconds = _local(seconds, timezone) if zoned else seconds
+    seconds = clock_seconds(text.str.to_datetime(pattern, time_unit="ms", strict=False))
+    seconds = local_seconds(seconds, timezone) if zoned else seconds
     try:
         table.sample.select(seconds)
     except pl.exceptions.PolarsError as error:
@@ -149,7 +136,7 @@ def _numbers(table: Table, keys: list[str], spelling: str | None, timezone: str 
     typical = float(values.abs().median())  # type: ignore[arg-type]
     if spelling not in _COUNTS and typical >= 1e8:
         scale = next((s for s in (1, 1e3, 1e6) if typical / s < 1e11), 1e9)
-        quick, careful = (_local(number / scale, timezone) for number in (quick, careful))
+        quick, careful = (local_seconds(number / scale, timezone) for number in (quick, careful))
         return Times(quick, careful, _zone_note(timezone or "UTC"), True, timezone or "UTC")
     order = spelling
     if spelling not in _COUNTS:
@@ -175,28 +162,21 @@ def _refuse_if_days(table: Table, key: str) -> None:
         )
 
 
-def _parts(text: pl.Expr) -> pl.Expr:
-    text = text.str.to_lowercase().str.replace_all(r"\s+", " ")
-    text = text.str.replace(r"^(\d{4})(\d\d)(\d\d)[t _]?(\d\d)(\d\d)(\d\d)?", "$1-$2-$3 $4:$5:$6")
-    text = text.str.replace(r"^(\d{4})(\d\d)(\d\d)\b", "$1-$2-$3").str.strip_suffix(":")
-    return text.str.extract_groups(_STAMP)
-
-
 def _written(table: Table, text: pl.Expr, order: str | None, timezone: str | None) -> Times:
     """Dates and times of day in words and digits."""
     rows = _first_rows(table, text)
-    parts = rows.select(_parts(text).struct.unnest())
+    parts = rows.select(stamp_parts(text).struct.unnest())
     dated = parts["a"].is_not_null().any()
     if order not in _ORDERS:
-        order = _date_order(table, text) if parts.select(_either_way().any()).item() else None
-    offsets = parts.select(_offset()).to_series().drop_nulls().unique().sort().to_list()
+        order = _date_order(table, text) if parts.select(either_way().any()).item() else None
+    offsets = parts.select(utc_offset()).to_series().drop_nulls().unique().sort().to_list()
     if timezone is None and len(offsets) > 1 and offsets[-1] - offsets[0] > 3600:
         raise InputError(
             "the times have different UTC offsets. Name the network's own time zone with "
             "--timezone (timezone= in Python)."
         )
-    reading = _reading(order, dated, timezone)
-    careful = _parts(text).map_batches(
+    reading = stamp_seconds(order, dated, timezone)
+    careful = stamp_parts(text).map_batches(
         lambda found: found.struct.unnest().select(reading).to_series(),
         pl.Float64,
         is_elementwise=True,
@@ -216,23 +196,18 @@ def _shortcut(
         if stamps.head(3).str.to_datetime(pattern, strict=False).is_null().all():
             continue
         read = text.str.to_datetime(pattern, time_unit="ms", strict=False)
-        quick = _local(_seconds(read), zone if suffix else None)
+        quick = local_seconds(clock_seconds(read), zone if suffix else None)
         agrees = (rows.select(quick).to_series() - wanted).abs() < 0.01
         if agrees.all() and agrees.any():
             return pl.when(quick > -3e9).then(quick)  # %Y takes "24" for a year of antiquity
     return careful
 
 
-def _either_way() -> pl.Expr:
-    """The date is all digits and does not begin with a year of four."""
-    return pl.col("a").str.contains(r"^\d\d?$") & pl.col("b").str.contains(r"^\d")
-
-
 def _date_order(table: Table, text: pl.Expr) -> str:
     """Whether days or months come first, as any row of the whole log shows."""
     dates = table.scan().group_by(text.str.extract(r"^(\S+)").alias("day")).agg(pl.col(LINE).min())
-    found = table.collect(dates).sort(LINE).with_columns(_parts(pl.col("day")).struct.unnest())
-    found = found.filter(_either_way())
+    found = table.collect(dates).sort(LINE).with_columns(stamp_parts(pl.col("day")).struct.unnest())
+    found = found.filter(either_way())
     first, second = (found[part].cast(pl.Int32) for part in "ab")
     days_first, months_first = ((first > 12) & (second <= 12)), ((second > 12) & (first <= 12))
     if days_first.any() != months_first.any():
@@ -244,49 +219,3 @@ def _date_order(table: Table, text: pl.Expr) -> str:
         f"line {row[LINE]}: the dates do not show whether the day or the month comes first in "
         f"{shown(row['day'])}. Say dmy or mdy with {_OPTION}."
     )
-
-
-def _number(part: str) -> pl.Expr:
-    return pl.col(part).cast(pl.Int32, strict=False)
-
-
-def _offset() -> pl.Expr:
-    """Seconds ahead of UTC; null if the time names no zone."""
-    size = _number("hours") * 3600 + _number("minutes").fill_null(0) * 60
-    signed = pl.when(pl.col("sign") == "-").then(-size).otherwise(size)
-    return pl.coalesce(signed, pl.when(pl.col("zone").is_not_null()).then(0))
-
-
-def _reading(order: str | None, dated: bool, timezone: str | None) -> pl.Expr:
-    """Seconds, from the columns that `_parts` finds."""
-    hour, half = _number("hour"), pl.col("half")
-    hour = pl.when(half.is_null()).then(hour).when(hour <= 12).then(hour % 12 + 12 * (half == "p"))
-    second = pl.col("second").str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
-    clock = hour * 3600 + _number("minute") * 60 + second
-    if not dated:
-        return pl.when(pl.col("a").is_null()).then(clock)
-    clock = pl.when(pl.col("hour").is_null()).then(0).when(hour <= 24).then(clock)
-    written = _midnight(order) + clock
-    if timezone is None:
-        return written
-    return (
-        pl.when(_offset().is_null()).then(written).otherwise(_local(written - _offset(), timezone))
-    )
-
-
-def _midnight(order: str | None) -> pl.Expr:
-    months = {name: at + 1 for at, name in enumerate(_MONTHS)}
-    a, b, c = (
-        pl.coalesce(_number(part), pl.col(part).str.head(3).replace_strict(months, default=None))
-        for part in "abc"
-    )
-    year = pl.when(c < 70).then(c + 2000).when(c < 100).then(c + 1900).otherwise(c)
-    date = (
-        pl.when(pl.col("a").str.contains(r"^\d{4}$"))
-        .then(pl.format("{}-{}-{}", a, b, c))
-        .when(_number("a").is_null() | (_either_way() & (order == "mdy")))
-        .then(pl.format("{}-{}-{}", year, a, b))
-        .when(_number("b").is_null() | (order == "dmy"))
-        .then(pl.format("{}-{}-{}", year, b, a))
-    )
-    return date.str.to_date("%Y-%m-%d", strict=False).dt.epoch("d").cast(pl.Float64) * DAY

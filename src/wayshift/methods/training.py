@@ -100,7 +100,8 @@ class _Training:
             run.use_values(np.zeros(len(run.task.layout.edge)))
             return "no other node can reach the goal"
         if world is None and not method.rehearses:
-            return method.train(run) or "there is nothing to sample"
+            why = "the log is used up" if self.record else "there is nothing to sample"
+            return method.train(run) or why
         if world is None:
             slip = run.belief.slip if run.task.slippery else 0.0
             world = Simulator(run.task.network, run.belief.mean, slip=slip)

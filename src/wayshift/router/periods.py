@@ -9,14 +9,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wayshift.kernels.arrays import Floats, Ints
 from wayshift.network.matching import Match, carry
-from wayshift.worlds.base import ByPeriod
+from wayshift.worlds.base import ByPeriod, Table
 from wayshift.worlds.daily import Reals, common_profile, filtered, smoothed
 
-Table = NDArray[np.float32]  # a row for each logged edge, then one for all others; by period
 FACTORS = (1e-3, 1e3)  # the bounds on a factor
 
 _SWINGS = np.array([0.02, 0.1, 0.2, 0.35, 0.6, 1.0]) ** 2  # variances of an edge's own log factor
@@ -26,7 +24,10 @@ _FIT_CELLS, _CHUNK_CELLS = 50_000, 100_000
 
 @dataclass(frozen=True, eq=False)
 class Periods:
-    """Equal periods from midnight. Edge e costs its all-day mean times factor[row[e], period]."""
+    """Equal periods from midnight. Edge e costs its all-day mean times factor[row[e], period].
+
+    The tables have a row for each logged edge, then one for all others.
+    """
 
     row: Ints  # by edge; -1, the last row, if no timed trip has travelled it
     factor: Table
@@ -74,8 +75,8 @@ def learn_periods(seen: ByPeriod, mean: Floats, earlier: Periods | None) -> Peri
     logged[seen.edges] = True
     row = np.where(logged, np.cumsum(logged) - 1, -1).astype(np.int32)
     ratio, weight = np.zeros((2, logged.sum() + 1, seen.cost.shape[1]), np.float32)
-    level = mean[seen.edges, None]
-    ratio[row[seen.edges]] = np.minimum(seen.cost / np.maximum(level, 1e-100), FACTORS[1])
+    level = mean[seen.edges, None].astype(np.float32)
+    ratio[row[seen.edges]] = np.minimum(seen.cost / np.maximum(level, 1e-15), FACTORS[1])
     weight[row[seen.edges]] = seen.weight * (level > 0)
     if earlier:
         rows = np.append(earlier.row[logged], -1)
@@ -94,7 +95,8 @@ def _merged(old: Table, old_weight: Table, new: Table, weight: Table) -> tuple[T
 
 def _fitted(ratio: Table, weight: Table) -> tuple[Table, Table]:
     """The expected factors, and their relative variances."""
-    common = common_profile(ratio, weight)
+    some = slice(None, None, ratio.size // (10 * _FIT_CELLS) + 1)
+    common = common_profile(ratio[some], weight[some])
 
     def logs(rows: slice) -> tuple[Reals, Reals]:
         """By period and edge: an unbiased log of its own factor, and that log's precision."""

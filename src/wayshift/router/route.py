@@ -28,6 +28,24 @@ class Route:
         return f"<Route {ends}: {len(self.edges)} edges, cost {self.cost:.6g}{when}>"
 
 
+def route_along(
+    network: Network,
+    seen: Ints,
+    origin: int,
+    edges: Ints,
+    cost: float,
+    interval: tuple[float, float],
+) -> Route:
+    """In users' ids. `seen` counts the samples of each edge."""
+    return Route(
+        nodes=network.nodes.take(np.append(origin, network.head[edges])).tolist(),
+        edges=network.edges.take(edges).tolist(),
+        cost=cost,
+        interval=interval,
+        unobserved=network.edges.take(edges[seen[edges] == 0]).tolist(),
+    )
+
+
 def no_route(network: Network, origin: int, goal: int) -> NoRoute:
     closed = [at for at in (origin, goal) if network.node_closed[at]]
     why = f"{spell(network.nodes[closed[0]])} is closed" if closed else "it is cut off"

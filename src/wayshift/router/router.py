@@ -20,7 +20,7 @@ from wayshift.router.belief import Belief
 from wayshift.router.departure import When, clock, quickest, seconds_of
 from wayshift.router.overlay import Overlay
 from wayshift.router.periods import Periods
-from wayshift.router.route import Route, follow, no_route, straightened
+from wayshift.router.route import Route, follow, no_route, route_along, straightened
 from wayshift.router.statistics import Statistics, carried_outcomes, no_outcomes
 from wayshift.router.summary import Summary, Trace
 
@@ -113,7 +113,8 @@ class Router:
             raise no_route(self.network, start, goal)
         edges = follow(network, best, start, goal)
         cost = abs(float(value[start] if self._task.slippery else self.belief.mean[edges].sum()))
-        return self._route(start, edges, cost, self.belief.interval(edges, cost))
+        interval = self.belief.interval(edges, cost)
+        return route_along(network, self.statistics.count, start, edges, cost, interval)
 
     def edge_costs(self, depart: When | None = None) -> Floats:
         """By edge: its expected cost over the day, or in the period of `depart`."""
@@ -206,23 +207,15 @@ class Router:
             raise InputError("This router has no map, so no routes. Use policy() or next_edge().")
         return self._task.network
 
-    def _route(self, start: int, edges: Ints, cost: float, interval: tuple[float, float]) -> Route:
-        network = self._task.network
-        return Route(
-            nodes=network.nodes.take(np.append(start, network.head[edges])).tolist(),
-            edges=network.edges.take(edges).tolist(),
-            cost=cost,
-            interval=interval,
-            unobserved=network.edges.take(edges[self.statistics.count[edges] == 0]).tolist(),
-        )
-
     def _timed_route(self, start: int, goal: int, depart: When) -> Route:
         periods, seconds = self._clock(depart)
         journey = quickest(self.network, self.belief.mean, periods, start, goal, seconds)
         if journey is None:
             raise no_route(self.network, start, goal)
-        cost = float(journey.costs.sum())
-        route = self._route(start, journey.edges, cost, journey.interval(self.belief))
+        cost, interval = float(journey.costs.sum()), journey.interval(self.belief)
+        route = route_along(
+            self.network, self.statistics.count, start, journey.edges, cost, interval
+        )
         return replace(route, depart=clock(seconds), arrive=clock(seconds + cost * periods.seconds))
 
     def _clock(self, when: When) -> tuple[Periods, float]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wayshift.errors import InputError
 from wayshift.kernels.arrays import Floats, Ints
@@ -31,6 +32,7 @@ class Sampler:
         """Hear which pairs will be probed next, in order. A slow world may run them together."""
 
 
+Table = NDArray[np.float32]  # by edge and period
 Sums = tuple[Floats, Floats, Floats]  # by edge: samples, their total cost, their summed squares
 
 
@@ -39,8 +41,8 @@ class ByPeriod:
     """What a record shows of the time of day. Rows are its `edges`, and columns the periods."""
 
     edges: Ints
-    cost: Floats  # the mean; 0 where there is no sample
-    weight: Floats  # the inverse of that mean's relative variance
+    cost: Table  # the mean; 0 where there is no sample
+    weight: Table  # the inverse of that mean's relative variance
     exposure: Floats  # by row: what the evidence was divided by, for the hours it was seen in
     seconds: float  # in one unit of cost
     timezone: str | None

@@ -36,7 +36,7 @@ class PathStudy:
         self.edges = np.flatnonzero(travelled)
         self.column = (np.cumsum(travelled, dtype=np.int32) - 1)[trips.edge]  # by leg
         typical = expected[self.edges].mean()
-        guess = np.maximum(expected, 0.01 * typical) if typical else expected + 1
+        guess = np.maximum(expected, 0.01 * typical) if typical > 1e-20 else expected + 1
         self.guess = guess * common_factor(trips.cost, self._totals(guess[trips.edge]))
 
     @cached_property

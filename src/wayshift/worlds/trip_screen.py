@@ -20,10 +20,10 @@ WILD_SHARE = 0.2  # of an edge's rows must agree on a duration that is twice as 
 def common_factor(observed: Floats, expected: Floats) -> float:
     """How much larger observed costs typically are. One edge alone does not set it."""
     known = (observed > 0) & (expected > 0)
-    ratios = np.log(observed[known] / expected[known])
+    ratios = np.log(observed[known]) - np.log(expected[known])
     if len(ratios) < 3:
         ratios = np.pad(ratios, (0, 3 - len(ratios)))
-    return float(np.exp(np.median(ratios)))
+    return float(np.exp(np.clip(np.median(ratios), -50, 50)))
 
 
 def find_absurd(edge: Ints, cost: Floats, count: Ints, expected: Floats, in_order: bool) -> Ints:
@@ -85,7 +85,7 @@ def _usual(edge: Ints, cost: Floats, count: Ints, expected: Floats) -> tuple[Flo
     centre = np.where(centre > 0, centre, prior)
     owner = np.repeat(np.arange(len(size)), size)
     ratio, rows = sample[:-1] / np.maximum(centre, 1e-100)[owner], count[owner]
-    lone = seen & (prior > 0)
+    lone = seen & (prior > 1e-100)
     return centre, np.where(
         count[:, None] > 1, _reach(ratio[rows > 3]), _reach(low[lone] / prior[lone])
     )

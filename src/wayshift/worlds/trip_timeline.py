@@ -10,6 +10,7 @@ from wayshift.kernels.arrays import Flags, Floats, Ints, offsets
 from wayshift.kernels.departures import DAY
 from wayshift.kernels.shifts import STRATA, Search, find_shifts
 from wayshift.kernels.trips import add_by_period, deal_rows, sort_by_time
+from wayshift.worlds.base import Table
 from wayshift.worlds.daily import common_profile
 from wayshift.worlds.trip_screen import common_factor
 
@@ -63,7 +64,7 @@ class Timeline:
         """The variance of a log cost, from rows that follow each other on an edge."""
         rows = np.setdiff1d(np.arange(0, len(self.cost), len(self.cost) // _SAMPLE + 1), self.first)
         a, b = self.cost[rows], self.cost[rows - 1]
-        steps = np.abs(np.log(a[a * b > 0] / b[a * b > 0]))
+        steps = np.abs(np.log(a[a * b > 0]) - np.log(b[a * b > 0]))
         return max(float(np.median(steps) / 0.954) ** 2, _LEAST_NOISE) if len(steps) else 0.09
 
     @cached_property
@@ -97,8 +98,12 @@ class Timeline:
         return Shifts(own, since, moment)
 
     def present(self, shifts: Shifts) -> Present:
-        """Rows from before a shift are scaled to the new level. They still show the daily shape."""
-        sums, rows = self.sums.copy(), np.diff(self.first).astype(float)
+        """Rows from before a shift are scaled to the new level. They still show the daily shape.
+
+        This rewrites `sums`, so it is the last thing to ask of a timeline.
+        """
+        profile, rows = self.profile, np.diff(self.first).astype(float)
+        sums = self.sums  # too large to copy
         moved = np.flatnonzero(shifts.since > self.first[:-1])
         old = self._sums(self.first[moved], shifts.since[moved])
         new = self._sums(shifts.since[moved], self.first[moved + 1])
@@ -111,19 +116,25 @@ class Timeline:
         else:  # within one day a shift may be a time of day, so earlier periods stay as logged
             sums[:, moved] = np.where(new[0] > 0, new, old)
         count, total = sums[:2].sum(axis=2)
-        exposure, mean = sums[0] @ self.profile / count, total / count
+        exposure, mean = sums[0] @ profile / count, total / count
         if not self.days:
             exposure[moved], mean[moved] = 1.0, new[1].sum(axis=1) / rows[moved]
         return Present(sums, rows, mean / exposure, exposure, common)
 
-    def weights(self, sums: Floats) -> Floats:
-        """By edge and period: the inverse of the relative variance of the mean cost."""
-        count, total, squares = sums
-        scatter = np.maximum(count * (count * squares / np.maximum(total**2, 1e-200) - 1), 0)
-        scatter, freedom = scatter.sum(axis=1), np.maximum(count - 1, 0).sum(axis=1)
+    def means(self) -> tuple[Table, Table]:
+        """By edge and period: the mean cost, and the inverse of its relative variance."""
+        count, total, squares = self.sums
+        mean, scatter = np.zeros(count.shape, np.float32), np.zeros(len(count))
+        for period in range(self.periods):
+            rows = np.flatnonzero(total[:, period] > 1e-30)
+            n, cost = count[rows, period], total[rows, period] / count[rows, period]
+            mean[rows, period] = cost
+            scatter[rows] += np.maximum(squares[rows, period] / cost**2 - n, 0)
+        freedom = count.sum(axis=1) - np.minimum(count, 1, dtype=np.float32).sum(axis=1)
+        freedom = np.maximum(freedom, 0)
         pooled = (scatter.sum() + 5 * self.noise) / (freedom.sum() + 5)
         noise = np.maximum((scatter + 30 * pooled) / (freedom + 30), _LEAST_NOISE)
-        return np.asarray(count / noise[:, None])
+        return mean, np.divide(count, noise[:, None], dtype=np.float32)
 
     def _sums(self, begin: Ints, end: Ints) -> Floats:
         sums = np.zeros((3, len(begin), self.periods))
