@@ -20,6 +20,7 @@ from wayshift.router.belief import Belief, Reviser, Revision
 _GROWTH = 0.08  # each round adds this share to the samples so far
 _CHECK_DRAWS = 20  # worlds drawn before it trusts its estimate enough to stop
 _PATIENCE = 50  # rounds without a better estimate, after which more samples will not help
+_FEWEST = 150  # samples before the fitted noise and drift are trusted
 _SLIP_TRIES = 300  # moves enough to know the slip within about 0.025
 _UNLOOKED = 0.05  # of the tolerance: the gap that changes not yet looked for may still hide
 # A trip makes a detour for a sample if that saves as much over this many later trips. Later trips
@@ -108,7 +109,7 @@ class _Rounds:
     def _knows_the_noise(self, revision: Revision) -> bool:
         if self.run.task.slippery and revision.belief.slips[1] < _SLIP_TRIES:
             return self.run.steps > 2 * _SLIP_TRIES
-        return self.run.steps >= 16
+        return self.run.steps >= min(_FEWEST, 8 + 2 * len(self.pair_of))
 
     def _probes(self, revision: Revision, size: int) -> Ints:
         edges = self.scout.best_samples(size)

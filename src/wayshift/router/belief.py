@@ -194,7 +194,7 @@ class Revision:
         seen = seen[np.abs(np.log(self.belief.mean[seen] + 1e-300) - before.x[seen]) > _NOTABLE]
         move = kinds.x[seen] - before.x[seen, None]
         doubt = np.sqrt(kinds.variance[seen] + before.variance[seen, None])
-        clear = (np.abs(move) > _NOTABLE) & (np.abs(move) > 2 * doubt)
+        clear = (np.abs(move) > _NOTABLE) & (np.abs(move) > 3 * doubt)
         changed = seen[(kinds.weight[seen] * clear).sum(axis=1) > _CLEAR]
         size = np.abs(self.belief.mean[changed] - self.reviser.belief.mean[changed])
         return changed[np.argsort(-size, kind="stable")]
