@@ -15,7 +15,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from recovery_cases import make_case, regret, steps_to_recover
 from recovery_rivals import tune_model_based, tune_model_free
-from recovery_tables import print_tables
+from recovery_tables import median, print_tables
 
 import wayshift as ws
 
@@ -46,24 +46,26 @@ class Cell:
         starts = "demand" if measure == "demand" else "chosen"
         return steps_to_recover(self.case(seed), method, starts, int(min(cap, CAPS[measure])), seed)
 
-    def runs(self, method, measure: str) -> list[float]:
-        return [self.measure(method, measure, seed) for seed in self.seeds]
+    def runs(self, method, measure: str, cap=np.inf) -> list[float]:
+        return [self.measure(method, measure, seed, cap) for seed in self.seeds]
 
     def baselines(self, measure: str) -> dict:
         def score(method, record):
-            """The geometric mean. Runs are cut at 15 times the record; such a run counts double."""
+            """The geometric mean. Runs are cut at 6 times the record; such a run counts double."""
             if measure == "regret":
                 return np.mean([self.measure(method, measure, seed) for seed in TUNING_SEEDS])
-            cap = min(15 * record + 1000, CAPS[measure])
+            cap = min(6 * record + 1000, CAPS[measure])
             steps = [self.measure(method, measure, seed, cap) for seed in TUNING_SEEDS]
             return np.expm1(np.log1p(np.minimum(steps, 2 * cap)).mean())
 
         free = measure == "model-free"
         tuned = tune_model_free(score) if free else tune_model_based(score, measure == "chosen")
-        return {
-            name: {"settings": settings, "runs": self.runs(ws.METHODS[name](**settings), measure)}
-            for name, settings in tuned.items()
-        }
+        results, cap = {}, np.inf
+        for name, settings in tuned.items():
+            runs = self.runs(ws.METHODS[name](**settings), measure, cap)
+            results[name] = {"settings": settings, "runs": runs}
+            cap = min(cap, 3 * median(runs) + 1000)  # a run this far behind cannot be the best
+        return results
 
     def repair(self, measure: str) -> list[float]:
         """With no tolerance, repair goes on sampling, as the baselines do."""

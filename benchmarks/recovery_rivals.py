@@ -18,24 +18,24 @@ MODEL_FREE = {
 }
 # These begin from the best settings of replan, which keeps the same model.
 MODEL_BASED = {
-    "prioritized-sweeping": {"backups": [30, 300]},
-    "dyna-q": {"backups": [100, 500]},
-    "dyna-q-plus": {"bonus": [0.003, 0.0005, 0.02], "epsilon": [0.0], "backups": [100, 500]},
+    "prioritized-sweeping": {"backups": [300, 30]},
+    "dyna-q": {"backups": [300]},
+    "dyna-q-plus": {"bonus": [0.003, 0.0005, 0.02], "epsilon": [0.0], "backups": [300]},
 }
 
 Score = Callable[[ws.Method, float], float]  # of a method, given the best score so far
 
 
-def search(name: str, choices: dict, score: Score, start: dict | None = None, passes=1) -> dict:
+def search(name: str, choices: dict, score: Score, start=None, record=np.inf, passes=1) -> dict:
     """Coordinate descent: try each value of each setting in turn, and keep what is better."""
     best = (start or {}) | {key: values[0] for key, values in choices.items()}
-    scores = {repr(best): score(ws.METHODS[name](**best), np.inf)}
+    scores = {repr(best): score(ws.METHODS[name](**best), record)}
     for key, values in [*choices.items()] * passes:
         for value in values:
-            trial, record = best | {key: value}, scores[repr(best)]
-            if record > 0 and repr(trial) not in scores:
-                scores[repr(trial)] = score(ws.METHODS[name](**trial), record)
-                best = trial if scores[repr(trial)] < record else best
+            trial, own = best | {key: value}, scores[repr(best)]
+            if own > 0 and repr(trial) not in scores:
+                scores[repr(trial)] = score(ws.METHODS[name](**trial), min(record, own))
+                best = trial if scores[repr(trial)] < own else best
     return best
 
 
@@ -48,5 +48,6 @@ def tune_model_based(score: Score, chosen: bool) -> dict[str, dict]:
     shared = search(
         "replan", choices | {"episode_length": LENGTH} if chosen else choices, score, passes=2
     )
-    others = {name: search(name, own, score, shared) for name, own in MODEL_BASED.items()}
+    record = score(ws.Replan(**shared), np.inf)
+    others = {name: search(name, own, score, shared, record) for name, own in MODEL_BASED.items()}
     return {"replan": shared, **others}

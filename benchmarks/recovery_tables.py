@@ -18,7 +18,7 @@ def steps(runs, cap: int) -> str:
     middle, failed = median(runs), int(np.isinf(runs).sum())
     if np.isinf(middle):
         return f"> {cap:,}"
-    return f"{middle:,.0f}" + f" ({failed} never)" * bool(failed)
+    return f"{middle:,.0f}" + f" ({failed} cut off)" * bool(failed)
 
 
 def against(ours, baselines: dict, cap: int) -> list[str]:

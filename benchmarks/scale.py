@@ -104,7 +104,9 @@ def commands_table(title, write, sizes, real=None):
         for name, (time, peak) in large.items()
     ]
     growth = f"Time against {few:,} pairs", "Peak against them"
-    print_table((f"{title}, {pairs:,} pairs", "Time (s)", "Peak (MiB)", "Bytes a pair", *growth), rows)
+    print_table(
+        (f"{title}, {pairs:,} pairs", "Time (s)", "Peak (MiB)", "Bytes a pair", *growth), rows
+    )
 
 
 def roads(data):

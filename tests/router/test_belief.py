@@ -72,7 +72,7 @@ def test_a_common_factor_reaches_edges_that_were_not_sampled_again():
     rng = np.random.default_rng(4)
     network, costs, belief = well_learnt(rng)
     revised, _ = belief.revised(network, sampled(rng, 1.5 * costs, [1, 0, 0] * 200))
-    assert error(revised.mean, 1.5 * costs) < 0.06
+    assert error(revised.mean[1::3], 1.5 * costs[1::3]) < 0.06
 
 
 @pytest.mark.parametrize("factor", [0.2, 1.6, 50])

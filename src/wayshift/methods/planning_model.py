@@ -36,7 +36,7 @@ def solve_model(run: Run, model: RunningModel) -> None:
         iterate_values(model, table, order, threshold, _SWEEPS, run.rng)
         return
     rewards = np.where(task.usable, model.reward[model.cell], -np.inf)
-    tree = new_tree(task.layout, -rewards)
+    tree = new_tree(task.layout, np.where(task.moving, -rewards, np.inf))
     grow_tree(tree, np.flatnonzero(task.terminal))
     table.q[:], table.value[:], table.best[:] = (
         rewards + tree.value[task.next],
