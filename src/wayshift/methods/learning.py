@@ -69,11 +69,11 @@ def adapt(
     if not routers or not all(isinstance(each, Router) for each in routers):
         raise InputError("adapt takes a Router, or a list of them, before the world.")
     request = Request(make_method(method), steps, episodes, seed, starts, origins, watchers)
-    first, found = routers[0], merge(routers[0].network, _network_of(world))
-    others = [Source(each, match(each.network, found.network)) for each in routers[1:]]
+    sources = sources_of(routers, _network_of(world))
+    first, found = routers[0], sources[0].match
     if goal is None and not (isinstance(world, World) and world.ends_episodes):
         goal = first.goal
-    new = train(world, found.network, goal, [Source(first, found), *others], request)
+    new = train(world, found.network, goal, sources, request)
     if not first.task.rewards and not new.task.rewards:
         new.summary = replace(new.summary, affected=int(effects(first, new, found).affected.sum()))
     return new
@@ -94,6 +94,13 @@ def solve(world: World | Network, goal: Id | None = None) -> Router:
         return Router(task, solution, belief, summary)
     q, outcomes = truth.action_values(solution.value), exact_outcomes(truth.outcomes)
     return Router(task, solution, belief, summary, q=q, outcomes=outcomes)
+
+
+def sources_of(routers: Sequence[Router], network: Network) -> list[Source]:
+    """The routers as seen from `network`, with whatever only the first knew appended, closed."""
+    found = merge(routers[0].network, network)
+    others = [Source(each, match(each.network, found.network)) for each in routers[1:]]
+    return [Source(routers[0], found), *others]
 
 
 def _network_of(world: World | Network) -> Network:

@@ -81,6 +81,7 @@ class Run:
         self.reviser: Reviser | None = None  # a method may set one that knows the traffic
         self.halted: str | None = None
         self.estimated_gap: float | None = None
+        self.wants_estimates = True  # if not, a method need not `report`
         self.findings: dict[str, Any] = {}  # what the method shows to watchers, by name
         # From a method that drops stale outcomes: the rows that still hold, and the edges changed.
         self.sifted: tuple[NDArray[Any], Ints] | None = None

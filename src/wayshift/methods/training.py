@@ -8,6 +8,7 @@ import numpy as np
 from wayshift.errors import InputError, Interrupted, WorldError
 from wayshift.kernels.arrays import Floats, Ints
 from wayshift.kernels.tally import OutcomeTally
+from wayshift.methods.qlearning import QMethod
 from wayshift.methods.recorded import Knowledge
 from wayshift.methods.request import Request, run_setting
 from wayshift.methods.run import Run, Watcher
@@ -48,6 +49,13 @@ def train(
 ) -> Router:
     """`network` is the world's, perhaps with closed parts that only the first source knew."""
     return _Training(world, network, goal, sources, request).router()
+
+
+def train_policy(
+    world: World, network: Network, goal: Id | None, sources: Sequence[Source], request: Request
+) -> tuple[Ints, str]:
+    """As `train`, but only the policy and why it stopped. A short run's router costs far more."""
+    return _Training(world, network, goal, sources, request).policy()
 
 
 class _Training:
@@ -93,6 +101,13 @@ class _Training:
             interrupted.router = self._conclude("it was interrupted")
             raise interrupted from None
         return self._conclude(stopped)
+
+    def policy(self) -> tuple[Ints, str]:
+        run, method = self.run, self.request.method
+        run.wants_estimates = False
+        stopped = self._sample()
+        plans = self.world and not isinstance(method, QMethod)
+        return method.conclude(run, run.revised()[0] if plans else run.belief)[0].best, stopped
 
     def _sample(self) -> str:
         run, method, world = self.run, self.request.method, self.world

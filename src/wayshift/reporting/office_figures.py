@@ -110,7 +110,7 @@ def _by_distance(findings: Findings) -> "Figure":
 
 def _families(findings: Findings) -> "Figure":
     goals: Goals = findings.extra["goals"]
-    figure, grid = new_figure(1, 3, size=(3.4, 3.6), sharey=True)
+    figure, grid = new_figure(1, 3, size=(3.4, 3.2 + 0.17 * len(goals.sources)), sharey=True)
     alone, single, several = grid[0]
     for at, (name, series) in enumerate(_baselines(findings).items()):
         _gain(alone, series, name, look(at))
@@ -130,6 +130,7 @@ def _families(findings: Findings) -> "Figure":
         finish(ax).set_title(title, fontsize="medium")
         ax.legend(frameon=False, fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.2))
     alone.set(ylabel="gain W", ylim=(0, None))
+    figure.draw_without_rendering()  # with legends outside, the layout needs a second pass
     return figure
 
 
@@ -139,7 +140,7 @@ def _library(findings: Findings) -> "Figure":
     tasks, number = findings.tables["library-tasks"], np.arange(1, TASKS + 1)
     for at, ((delta,), rows) in enumerate(tasks.group_by("delta", maintain_order=True)):
         size, gain = (rows[name].to_numpy().reshape(-1, TASKS) * 1.0 for name in ("size", "gain"))
-        label, style = (rf"$\delta$ = {delta}", look(at - 1)) if at else (delta, UNTOUCHED)
+        label, style = (f"δ = {delta}", look(at - 1)) if at else (delta, UNTOUCHED)
         mean_band(gains, number, gain.cumsum(axis=1) / number, label, style)
         if at:
             mean_band(sizes, number, size, label, style)
@@ -147,7 +148,7 @@ def _library(findings: Findings) -> "Figure":
     finish(gains, xlabel="tasks", ylabel="mean gain W so far", xlim=(0, TASKS))
     first = tasks.filter(delta="0.25", seed=tasks["seed"][0])
     kept = first.filter(kept=1)
-    draw_cells(plan, findings.extra["goals"].network, r"goals kept in one run, $\delta$ = 0.25")
+    draw_cells(plan, findings.extra["goals"].network, "goals kept in one run, δ = 0.25")
     plan.scatter(first["x"], first["y"], color=GREY, s=6)
     plan.scatter(kept["x"], kept["y"], color=COLOURS[1], s=40, marker="s")
     return shared_legend(figure)

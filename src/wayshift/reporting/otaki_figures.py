@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _LOOKS = {
     name: look(at) for at, name in enumerate(("error", "w-copy", "copy", "init", "w-copy-two-way"))
 } | {NOTHING: UNTOUCHED}
+_NEVER = 400_000  # steps: where a run that never recovered is drawn
 _SMOOTHING = 3  # readings, four episodes apart
 _SIZE_LABELS = {
     "close": "cells closed",
@@ -62,7 +63,7 @@ def _values() -> "Figure":
     old, truth = solve(before, goal).solution, known_truth(after, goal)
     new = truth.solution.value
     backed_up = truth.action_values(old.value)[old.best[truth.task.states]]
-    bellman = np.zeros(len(new))
+    bellman = np.where(after.node_closed, np.nan, 0.0)
     bellman[truth.task.states] = np.abs(backed_up - old.value[truth.task.states])
     panels = {
         "values before": (before, old.value, "Blues"),
@@ -198,13 +199,17 @@ def _sizes(findings: Findings) -> "Figure":
             for ax, name in zip(column, ("test error", "steps to recover"), strict=True):
                 if method != NOTHING or name == "test error":
                     estimate = [rows[name + end].to_numpy() for end in ("", "_low", "_high")]
+                    estimate = [np.minimum(each, _NEVER) for each in estimate]
                     band(ax, sizes, estimate, method, style | {"markevery": 1})
         for ax in column:
             finish(ax, xscale="log").set_xticks(sizes, map(str, sizes))
             ax.minorticks_off()
         column[1].set_xlabel(_SIZE_LABELS[kind])
-    grid[0, 0].set_yscale("symlog", linthresh=0.1, linscale=0.4)
+    grid[0, 0].set_yscale("symlog", linthresh=1, linscale=0.4)
     grid[0, 0].set(ylabel="mean test error", ylim=(0, None))
     grid[1, 0].set_yscale("symlog", linthresh=100, linscale=0.4)
-    grid[1, 0].set(ylabel="median steps to recover", ylim=(-10, 130_000))
+    grid[1, 0].set(ylabel="median steps to recover", ylim=(-10, 1.4 * _NEVER))
+    grid[1, 0].set_yticks(
+        [0, 1e2, 1e3, 1e4, 1e5, _NEVER], ["0", "100", "1k", "10k", "100k", "never"]
+    )
     return shared_legend(figure)

@@ -9,7 +9,7 @@ import numpy as np
 from wayshift.errors import InputError
 from wayshift.files import make_folder, replacing
 from wayshift.kernels.arrays import Floats
-from wayshift.reporting.curves import COLOURS, axes
+from wayshift.reporting.curves import COLOURS, axes, literal
 from wayshift.studies import statistics
 from wayshift.studies.comparison import Comparison, Labels
 from wayshift.studies.readings import AXES
@@ -61,42 +61,53 @@ def plot_study(
         linear = 10 ** np.floor(np.log10(ax.dataLim.y1) - 3)
         ax.set_yscale("symlog", linthresh=linear, linscale=0.5)
         ax.set_ylim(-0.1 * linear, 1.5 * ax.dataLim.y1)
+    elif metric != "gain":
+        top_value = max(ax.dataLim.y1, 0.01 if metric == "gap" else 1.0)
+        ax.set_ylim(-0.03 * top_value, 1.05 * top_value)
     if metric in ("gap", "within"):
-        ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:,.10g}%")
-    count_axis(ax, axis, top, logarithmic=axis == "step" or result.main_axis == "step")
+        ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:,.6g}%")
+    count_axis(ax, axis, top, logarithmic="step" in (axis, result.main_axis))
     return finish(ax, ylabel=_TITLES.get(metric, metric.replace("_", " ")))
 
 
 def plot_recovery(
     result: Comparison,
+    axis: str = "step",
     *,
     scenario: Labels | int = 0,
     methods: Sequence[str] | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """The share of runs that have recovered for good by each step."""
+    """The share of runs that have recovered for good by each step or episode."""
+    check_choice("axis", axis, AXES)
     ax, top = axes(ax), 1
     for method, series, style in _chosen(result, scenario, methods):
-        steps, marks = series.scores["steps_to_recover"], series.marks["step"]
-        share = np.where(np.isnan(steps)[:, None], np.nan, steps[:, None] <= marks).mean(axis=0)
+        needed, marks = series.scores[f"{axis}s_to_recover"][:, None], series.marks[axis]
+        share = np.where(np.isnan(needed), np.nan, needed <= marks).mean(axis=0)
         band(ax, marks, (share, share, share), method, style | {"drawstyle": "steps-post"})
         top = marks[-1]
     ax.set_ylim(-0.03, 1.03)
     ax.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
-    count_axis(ax, "step", top, logarithmic=True)
+    count_axis(ax, axis, top, logarithmic="step" in (axis, result.main_axis))
     return finish(ax, ylabel="runs recovered")
 
 
 def study_figures(result: Comparison) -> Iterator[tuple[str, "Figure"]]:
-    """One figure for each scenario, with every curve."""
+    """One figure for each scenario: a row of curves by step, and one by episode."""
     for at, scenario in enumerate(result.scenarios):
-        figure, grid = new_figure(3, 3, size=(3.6, 2.7))
-        panels = iter(grid.ravel())
-        plot_recovery(result, scenario=at, ax=next(panels))
-        for axis in AXES:
-            for metric in ("test_error", "gap", "gain", "regret"):
-                plot_study(result, metric, axis, scenario=at, ax=next(panels))
-        figure.suptitle(plain(": ".join(scenario)))
+        figure, grid = new_figure(2, 5, size=(2.9, 2.6))
+        gaps = [each.estimates["step"]["gap"].value for each in result.series[scenario].values()]
+        metrics = (
+            "test_error",
+            "failed" if np.isinf(gaps).mean() > 0.5 else "gap",
+            "gain",
+            "regret",
+        )
+        for (first, *others), axis in zip(grid, AXES, strict=True):
+            plot_recovery(result, axis, scenario=at, ax=first)
+            for ax, metric in zip(others, metrics, strict=True):
+                plot_study(result, metric, axis, scenario=at, ax=ax)
+        figure.suptitle(literal(": ".join(scenario)))
         yield f"scenario-{at + 1}", shared_legend(figure)
 
 
@@ -104,7 +115,7 @@ def band(ax: "Axes", x: Any, estimate: Iterable[Floats], label: str, style: dict
     """A line with its interval. Whatever is not finite is left out."""
     value, low, high = (np.where(np.isfinite(each), each, np.nan) for each in estimate)
     if not np.isnan(value).all():
-        ax.plot(x, value, label=plain(label), **(_LINE | style))
+        ax.plot(x, value, label=literal(label), **(_LINE | style))
         ax.fill_between(x, low, high, color=style["color"], alpha=0.16, linewidth=0)
 
 
@@ -150,8 +161,10 @@ def shared_legend(figure: "Figure") -> "Figure":
         if legend := ax.get_legend():
             legend.remove()
     if entries:
-        fitting = int(figure.get_figwidth() / (0.7 + 0.075 * max(map(len, entries))))
-        place = {"loc": "outside lower center", "ncols": max(1, min(len(entries), fitting))}
+        widths = [0.7 + 0.075 * len(label) for label in entries]  # inches, roughly
+        room = figure.get_figwidth()
+        columns = len(entries) if sum(widths) < room else max(1, int(room / max(widths)))
+        place = {"loc": "outside lower center", "ncols": columns}
         figure.legend(entries.values(), entries, frameon=False, **place)  # type: ignore[call-overload]
     return figure
 
@@ -163,11 +176,6 @@ def save_figures(figures: Iterable[tuple[str, "Figure"]], folder: Path, *formats
             with replacing(folder / f"{name}.{format}") as stream:
                 figure.savefig(stream, format=format, dpi=130)
             figure.set_layout_engine("none")  # the next format can keep this layout
-
-
-def plain(text: str) -> str:
-    """Matplotlib reads what stands between dollar signs as a formula."""
-    return text.replace("$", r"\$")
 
 
 def _chosen(

@@ -8,9 +8,10 @@ import numpy as np
 
 from wayshift.kernels.arrays import NO_PAIR, Ints
 from wayshift.methods.base import Method
-from wayshift.methods.learning import adapt, learn, solve
-from wayshift.methods.source import Source
-from wayshift.network.matching import merge
+from wayshift.methods.learning import sources_of
+from wayshift.methods.request import Request
+from wayshift.methods.training import train_policy
+from wayshift.network.model import SureModel
 from wayshift.studies.fingerprint import fingerprint, versions
 from wayshift.studies.instances import Instance, make_instance
 from wayshift.studies.readings import Judge, Reader, marks
@@ -46,31 +47,24 @@ class StudyJob:
         return f"{self.kind} {self.seeds.map} {self.seeds.change} {self.seeds.learner}"
 
     def __call__(self) -> Outcome:
-        instance, judge, kept = self._prepared()
-        reader, conditions = Reader(judge, self.trial.marks), self.trial.conditions
+        case, conditions = self._case(), self.trial.conditions
+        reader = Reader(case.judge, self.trial.marks)
         if self.method is None:
-            return Outcome(reader.finish(kept), "it takes no samples")
-        arguments = {
-            "world": instance.world,
-            "goal": instance.goal,
-            "method": self.method,
-            "steps": conditions.steps,
-            "episodes": conditions.episodes,
-            "starts": conditions.starts,
-            "seed": self.seeds.learner,
-            "watchers": [reader],
-        }
-        router = adapt(instance.routers, **arguments) if instance.routers else learn(**arguments)  # type: ignore[arg-type]
-        return Outcome(reader.finish(router.solution.best), router.summary.stopped)
+            return Outcome(reader.finish(case.untouched()), "it takes no samples")
+        budget = conditions.steps, conditions.episodes
+        request = Request(
+            self.method, *budget, self.seeds.learner, conditions.starts, None, [reader]
+        )
+        best, stopped = train_policy(case.world, case.network, case.goal, case.sources, request)
+        return Outcome(reader.finish(best), stopped)
 
-    def _prepared(self) -> tuple[Instance, Judge, Ints]:
-        """The instance, its judge, and the policy of doing nothing."""
+    def _case(self) -> "_Case":
         if getattr(_latest, "key", None) != (self.trial.key, self.seeds):
             forget_instance()
-            instance = make_instance(self.trial.scenario, self.seeds, self.trial.conditions.before)
-            _latest.prepared = instance, *_judged(instance)
+            before = self.trial.conditions.before
+            _latest.case = _Case(make_instance(self.trial.scenario, self.seeds, before))
             _latest.key = self.trial.key, self.seeds
-        return _latest.prepared
+        return _latest.case
 
 
 def study_jobs(study: Study) -> dict[tuple[tuple[str, str], str, int], StudyJob]:
@@ -98,19 +92,25 @@ def forget_instance() -> None:
     vars(_latest).clear()
 
 
-def _judged(instance: Instance) -> tuple[Judge, Ints]:
-    """Doing nothing keeps the old policy. With none, it goes by the map or takes the first move."""
-    world, old = instance.world, instance.routers[0] if instance.routers else None
-    found = merge(old.network, world.network) if old else None
-    task = world.task(found.network if found else world.network, instance.goal)
-    first_moves = np.full(len(task.terminal), NO_PAIR)
-    pairs = np.flatnonzero(task.usable)[::-1]
-    first_moves[task.layout.source[pairs]] = pairs
-    if old and found:
-        best = Source(old, found).best()
-    else:
-        best = first_moves if task.rewards else solve(world.network, instance.goal).solution.best
-    if task.rewards:  # standing still is not on offer, and could outscore every policy
-        allowed = np.append(task.usable, False)[np.minimum(best, len(task.usable))]
-        best = np.where(allowed, best, first_moves)
-    return Judge(world.truth(task)), best
+class _Case:
+    """An instance made ready, once for all methods."""
+
+    def __init__(self, instance: Instance) -> None:
+        self.world, self.goal = instance.world, instance.goal
+        self.sources = sources_of(instance.routers, self.world.network) if instance.routers else []
+        self.network = self.sources[0].match.network if self.sources else self.world.network
+        self._task = self.world.task(self.network, self.goal)
+        self.judge = Judge(self.world.truth(self._task))
+
+    def untouched(self) -> Ints:
+        """The policy of doing nothing: the old one or, with none, the best on nominal costs."""
+        task = self._task
+        if not task.rewards:
+            nominal = SureModel(task, self.network.costs)
+            return self.sources[0].best() if self.sources else nominal.solution.best
+        # Having no move could outscore every policy, so a state without one takes its first.
+        best, pairs = np.full(len(task.terminal), NO_PAIR), np.flatnonzero(task.usable)
+        states, first = np.unique(task.layout.source[pairs], return_index=True)
+        best[states] = pairs[first]
+        old = self.sources[0].best() if self.sources else best
+        return np.where(np.isin(old, pairs), old, best)

@@ -56,7 +56,7 @@ WINDOWS = {
     "800 episodes": ("episode", 800),
     "5,000 steps": ("step", 5000),
 }
-_MOST_SEEDS_BY_SIZE = 200
+_MOST_SEEDS = 100  # for all but the random maps, where small differences are in question
 
 CAPTIONS = {
     "ranks": "Table 3: the mean rank by test error, over the readings at 100, 200, 400 and 800 "
@@ -76,10 +76,10 @@ def small_map(name: str) -> tuple[Network, tuple[int, int], tuple[int, int]]:
 
 def studies(seeds: int | None) -> dict[str, Row]:
     """The paper ran its small maps 5 times, and drew 50 of each random kind."""
-    small = {name: _small(name, 5 if seeds is None else seeds) for name in DRAWINGS}
-    seeds = 50 if seeds is None else seeds
+    small = {name: _small(name, min(seeds or 5, _MOST_SEEDS)) for name in DRAWINGS}
+    seeds = seeds or 50
     random = {f"{side}x{side}": _random(side, seeds) for side in _CHANGED_CELLS}
-    return small | random | {"size": _by_size(min(seeds, _MOST_SEEDS_BY_SIZE))}
+    return small | random | {"size": _by_size(min(seeds, _MOST_SEEDS))}
 
 
 def _method(method: str, suffix: str = "", **settings: Any) -> Row:
