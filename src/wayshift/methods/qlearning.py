@@ -100,7 +100,9 @@ class Checks:
         if run.task.rewards and (moved > total / 5 or run.steps < _WARM_UP * len(run.table.q)):
             self.stalls = 0
         self._total = total
-        if not run.task.rewards and self._is_optimal():
+        self.noisy = self.noisy or bool(run.belief.noise > 0 or run.statistics().scatter.any())
+        wanted = run.open_ended or run.wants_estimates
+        if wanted and not run.task.rewards and self._is_optimal():
             within = f" within {_CLOSE:.0%}" * self.noisy
             return f"the routes are optimal{within} on the router's own estimates"
         patience = _REWARD_PATIENCE if run.task.rewards and total else _PATIENCE
@@ -109,7 +111,6 @@ class Checks:
     def _is_optimal(self) -> bool:
         run = self._run
         belief, _ = run.revised()
-        self.noisy = run.task.random_moves or bool(belief.noise > 0)
         costs: Floats = belief.mean
         if not run.sources:
             costs = np.where(run.statistics().count > 0, costs, 0.0)
