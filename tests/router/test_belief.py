@@ -91,3 +91,13 @@ def test_one_wild_live_observation_moves_little_and_is_forgotten():
     for _ in range(3):
         belief.observe(0, costs[0])
     assert belief.mean[0] == pytest.approx(costs[0], rel=0.15)
+
+
+@pytest.mark.parametrize("learnt", [False, True])
+def test_one_jammed_street_says_nothing_of_the_others(learnt):
+    rng = np.random.default_rng(7)
+    network, costs, belief = well_learnt(rng)
+    belief = belief if learnt else Belief.prior(network)
+    revised, _ = belief.revised(network, sampled(rng, 6 * costs, 5 * (np.arange(EDGES) < 6)))
+    assert error(revised.mean[:6], 6 * costs[:6]) < 0.25
+    assert np.array_equal(revised.mean[6:], belief.mean[6:])

@@ -157,20 +157,21 @@ def write_posterior(
     before: Before,
     shared: Shared,
     seen: Seen,
-    credence: Floats,
+    sober: Shared,
     kinds: Kinds,
     mean: Floats,
     variance: Floats,
 ) -> None:
     """Each edge's kinds, and the mean and variance of its cost. `seen.edges` must be sorted.
 
-    For an edge with no samples, the two moments count each kind of redraw only by its `credence`.
+    For an edge with no samples, the two moments go by the rates in `sober`.
     """
     at = 0
     for edge in range(len(before.x)):
         sampled = at < len(seen.edges) and seen.edges[at] == edge
         joint = _joint(before, shared, seen, at) if sampled else _prior(before, shared, edge)
         centre, scale = _centres(before, shared, edge), 1.0 / (joint[0] + joint[1] + joint[2])
+        counts = joint if sampled else _prior(before, sober, edge)
         first, second, within, counted = 0.0, 0.0, 0.0, 0.0
         for kind in range(3):
             x, weight = centre[kind], joint[kind] * scale
@@ -180,7 +181,7 @@ def write_posterior(
                 x, width = x + gain * (seen.x[at] - x), gain * seen.blur[at]
             kinds.weight[edge, kind], kinds.x[edge, kind] = weight, x
             kinds.variance[edge, kind] = width
-            weight *= 1.0 if sampled else credence[kind]
+            weight = counts[kind] * (scale if sampled else 1.0)
             if weight > 1e-12:
                 cost = np.exp(x + width / 2)
                 counted, first = counted + weight, first + weight * cost

@@ -77,35 +77,43 @@ class _Rounds:
         self.lowest, self.idle = np.inf, 0
 
     def until_done(self) -> str | None:
-        run, scout = self.run, self.scout
-        while True:
-            revision = run.revision()
-            plan = scout.solve(revision.belief.mean)
-            run.use_plan(_plan(run, revision.belief) if run.task.slippery else plan)
-            why = self._verdict(revision, scout.survey(revision))
-            if why or run.spent:
-                return why
-            size = max(self.least, int(_GROWTH * run.steps))
-            if run.setting.chosen:
-                run.probe(self._probes(revision, size))
-            else:
-                self._drive(revision, size)
+        while not (why := self._round()):
+            pass
+        return why
+
+    def _round(self) -> str | None:
+        run, scout, revision = self.run, self.scout, self.run.revision()
+        plan = scout.solve(revision.belief.mean)
+        run.use_plan(_plan(run, revision.belief) if run.task.slippery else plan)
+        if why := self._verdict(revision, scout.survey(revision)) or run.spent:
+            return why
+        size = max(self.least, int(_GROWTH * run.steps))
+        if run.setting.chosen:
+            run.probe(self._probes(revision, size))
+        else:
+            self._drive(revision, size)
+        return None
 
     def _verdict(self, revision: Revision, gaps: list[float]) -> str | None:
         """Report the estimated gap, and say why to stop if it is time."""
         run = self.run
         ready = self._knows_the_noise(revision) and self.scout.unlooked < _UNLOOKED * self.tolerance
-        if run.spent or (ready and np.mean(gaps) < self.tolerance):
-            gaps += [self.scout.draw_gap(revision) for _ in range(_CHECK_DRAWS)]
+        while len(gaps) < _CHECK_DRAWS and (run.spent or (ready and self._may_stop(gaps))):
+            if len(gaps) >= _CHECK_DRAWS // 3 and np.std(gaps) < 0.2 * np.mean(gaps):
+                break  # on a large network, every draw says much the same
+            gaps.append(self.scout.draw_gap(revision))
         gap = float(np.mean(gaps))
         run.report(gap)
-        if ready and gap + np.std(gaps) < self.tolerance:
+        if ready and self._may_stop(gaps):
             return f"the estimated gap is under the tolerance of {100 * self.tolerance:g}%"
         self.idle = 0 if gap < 0.9 * self.lowest - 1e-12 else self.idle + 1
         self.lowest = gap if self.idle == 0 else self.lowest
         if self.idle > _PATIENCE and run.open_ended:
             return "more samples no longer lower the estimated gap"
         return None
+
+    def _may_stop(self, gaps: list[float]) -> bool:
+        return bool(np.mean(gaps) + np.std(gaps) < self.tolerance)
 
     def _knows_the_noise(self, revision: Revision) -> bool:
         if self.run.task.slippery and revision.belief.slips[1] < _SLIP_TRIES:

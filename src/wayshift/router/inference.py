@@ -29,6 +29,7 @@ from wayshift.kernels.mixture import (
 from wayshift.router.statistics import Statistics
 
 USUAL_NOISE = 0.3  # assumed until some edge has been sampled twice
+USUAL_DRIFT = 0.09  # the variance of x about the nominal cost, until there are enough samples
 JUMP = np.array([0.0, 1.3, -1.1])  # by kind: the usual redraw of x
 JUMP_VARIANCE = 0.45
 
@@ -37,11 +38,13 @@ _NO_DRIFT = 0.9  # the belief in no drift at all from which none is assumed
 _EXACT = 1e-20  # the variance of a sample without noise
 _FITTED, _DRIFT_FITTED = 50_000, 3000  # edges enough to fit what is shared, and the drift
 _ROUNDS = 5
+_BROAD = 50  # edges to see before they speak for the rest: a few may be just one jammed street
 _CLEAR = 0.7  # the weight from which a redrawn edge casts doubt on its neighbours
 _NOISE_WEIGHT = 12.0  # samples that the pooled noise counts for beside an edge's own
 _JUMP_WEIGHT = 3.0  # edges that the usual redraw counts for
 # Gamma priors on the rate of redraws from each cause: anywhere, by exposure, and beside another.
 _COUNTS, _EXPOSURES = np.array([1.0, 1.5, 0.5]), np.array([0.1, 0.15, 2.0])
+_SOBER = np.array([0.3, 0.3, 2.0])  # the same for estimates, with a count of 0: no suspicion
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +89,8 @@ def infer(before: Before, seen: Seen, nodes: int, informed: bool) -> Posterior:
     edges = len(before.x)
     kinds = Kinds(*np.empty((3, edges, 3), np.float32))
     mean, variance = np.empty(edges), np.empty(edges)
-    credence = np.append(1.0, fit.found**2 / (fit.found**2 + 1))
-    write_posterior(before, fit.shared, seen, credence, kinds, mean, variance)
+    sober = fit.shared._replace(rates=fit.sober_rates)
+    write_posterior(before, fit.shared, seen, sober, kinds, mean, variance)
     return Posterior(kinds, mean, variance, seen.edges, fit.shared.drift, fit.factor_variance)
 
 
@@ -101,12 +104,15 @@ class _Fit:
         self.drift_prior = np.exp(-np.sqrt(_DRIFTS))
         self.drift_prior[0] = self.drift_prior[1:].sum() * (4 if informed else 0.05)
         self.drift_prior /= self.drift_prior.sum()
-        self.found, self.factor_variance = np.zeros(2), 0.1
+        self.sober_rates, self.factor_variance = np.zeros((2, 3)), 0.0 if informed else 0.04
+        self.broad = len(seen.edges) >= min(
+            _BROAD if informed else _BROAD / 5, 0.75 * len(before.x)
+        )
         shifts = (self.seen.x - before.x[self.seen.edges])[~before.free[self.seen.edges]]
         # The median is not pulled by redrawn edges, and is exact without noise.
-        factor = np.median(shifts) if len(shifts) > 2 else 0.0
+        factor = np.median(shifts) if self.broad and len(shifts) else 0.0
         self.shared = Shared(
-            float(self.drift_prior @ _DRIFTS),
+            float(self.drift_prior @ _DRIFTS) if self.broad else USUAL_DRIFT * (not informed),
             np.array([factor, 0.0, 0.0]),
             JUMP.copy(),
             np.array([0.0, JUMP_VARIANCE, JUMP_VARIANCE]),
@@ -120,6 +126,8 @@ class _Fit:
         sums = Tallies(*(np.zeros(shape) for shape in shapes))
         tally_edges(self.before, self.shared, self.seen, _DRIFTS, count // _DRIFT_FITTED + 1, sums)
         self._fit_redraws(sums)
+        if not self.broad:
+            return
         chance = self.drift_prior * np.exp(sums.evidence - sums.evidence.max())
         chance /= chance.sum()
         drift = float(chance @ _DRIFTS) if chance[0] < _NO_DRIFT else 0.0
@@ -152,7 +160,9 @@ class _Fit:
         spread = square - 2 * moved * miss + weight * moved**2
         shared.jump[1:] = side * np.clip(side * (shared.jump[1:] + moved), 0.4, 4)
         shared.jump_variance[1:] = np.maximum((spread + _JUMP_WEIGHT * JUMP_VARIANCE) / total, 0.15)
-        self.found = np.maximum(2 * sums.redrawn - 1, 0).sum(axis=0)
+        found = np.maximum(2 * sums.redrawn - 1, 0).sum(axis=0)[:, None]
+        shown = self.stride * sums.blame / (_SOBER + self.stride * sums.exposed)
+        self.sober_rates = shown * found**2 / (found**2 + 1) * self.broad
         at, kind = np.nonzero(sums.redrawn > _CLEAR)
         shared.entered[:] = shared.left[:] = False
         shared.entered[self.before.head[self.seen.edges[at]], kind] = True
