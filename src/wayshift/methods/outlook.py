@@ -90,10 +90,9 @@ class Outlook:
         weight = random.standard_gamma(rows["count"])
         noise = np.sqrt(reward_variance(rows) / rows["count"])
         reward = mean_reward(rows) + noise * random.standard_normal(len(rows))
-        # An outcome not seen yet is like that of any other pair.
         extra = random.standard_gamma(self.unseen * self.samples * self.allowed)
         odd = np.flatnonzero(extra > 1e-3)
-        like = random.choice(np.flatnonzero(self.samples[rows["pair"]]), len(odd))
+        like = self._beside(rows, odd, random)
         at, others = rows["pair"].searchsorted(odd), rows[like]
         others["pair"] = odd
         outcomes = self._as_outcomes(
@@ -107,6 +106,13 @@ class Outlook:
         self._settle(outcomes, solution, True, _DRAWN)
         loss = max(float(starts @ solution.value) - achieved, 0.0)
         return Draw(solution.best, loss / ideal if ideal else np.inf)
+
+    def _beside(self, rows: Rows, pairs: Ints, random: np.random.Generator) -> Ints:
+        """For each pair, a row that stands for an outcome not seen yet: any seen from its state."""
+        tried, source = np.flatnonzero(self.samples[rows["pair"]]), self.task.layout.source
+        states = source[rows["pair"][tried]]
+        low, high = (states.searchsorted(source[pairs] + past) for past in (0, 1))
+        return tried[random.integers(low, high)]
 
     def _completed(self, rows: Rows) -> Rows:
         """The rows of the allowed pairs, with the map's word or a stand-in for the untried."""
