@@ -84,10 +84,10 @@ def _noisy(world: Any, reward: float) -> float:
 def draw_outcome(outcomes: Outcomes, pair: int, rng: Ints) -> tuple[int, float, int]:
     """One of a pair's outcomes, by their probabilities, in the form that `step` returns."""
     at, last = outcomes.first[pair], outcomes.first[pair + 1] - 1
-    left = uniform(rng) - outcomes.probability[at]
-    while left >= 0.0 and at < last:
-        at = np.uint32(at + 1)
-        left -= outcomes.probability[at]
+    left = uniform(rng)
+    for passed in range(at, last):  # to the end: a branch on the draw could not be predicted
+        left -= outcomes.probability[passed]
+        at = np.uint32(at + (left >= 0.0))
     ending = TERMINATED if outcomes.terminated[at] else GOING
     return outcomes.next[at], outcomes.reward[at], ending
 
