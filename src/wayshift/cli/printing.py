@@ -114,10 +114,13 @@ def _print_states(router: Router, as_json: bool) -> None:
 
 
 def _edge_names(network: Network, edges: list[Id]) -> list[Id]:
-    """An edge that only has a number of our making is known to its user as FROM:TO."""
+    """An edge that only has a number of our making is known as FROM:TO, or as STATE:ACTION."""
     if network.named_edges:
         return edges
     at, nodes = network.edges.locate(edges), network.nodes
+    if actions := network.actions:
+        pairs = zip(nodes.take(network.tail[at]), at % len(actions), strict=True)
+        return [f"{spell(state)}:{actions[action]}" for state, action in pairs]
     ends = zip(nodes.take(network.tail[at]), nodes.take(network.head[at]), strict=True)
     return [f"{spell(tail)}:{spell(head)}" for tail, head in ends]
 
