@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wayshift.kernels.arrays import Ints
-from wayshift.kernels.jit import hook, inline
+from wayshift.kernels.arrays import Floats, Ints
+from wayshift.kernels.jit import hook, inline, kernel
 
 _MOMENTS = [("count", "f8"), ("total", "f8"), ("squares", "f8")]  # of rewards
 SUMS = np.dtype(_MOMENTS, align=True)
@@ -60,3 +60,25 @@ def _record_outcome(tally: Any, pair: int, arrived: int, reward: float, terminat
     _add(new, reward)
     tally.used[0] += 1
     return tally.used[0] == len(tally.outcomes)
+
+
+@kernel
+def sum_by_edge(
+    rows: NDArray[Any], edge: Ints, count: Ints, total: Floats, squares: Floats
+) -> None:
+    """Add each row's moments to those of its edge, if it has one, as costs."""
+    for at in range(len(rows)):
+        if edge[at] >= 0 and rows[at]["count"]:
+            count[edge[at]] += np.int64(rows[at]["count"])
+            total[edge[at]] -= rows[at]["total"]
+            squares[edge[at]] += rows[at]["squares"]
+
+
+@kernel
+def centre(count: Ints, total: Floats, squares: Floats) -> None:
+    """Turn totals into means, and sums of squares into sums of squared deviations."""
+    for at in range(len(count)):
+        if count[at]:
+            mean = total[at] / count[at]
+            scatter, rounding = squares[at] - total[at] * mean, 4e-16 * count[at] * squares[at]
+            total[at], squares[at] = mean, scatter if scatter > rounding else 0.0

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayshift.kernels.arrays import Floats, Ints, Outcomes
-from wayshift.kernels.tally import OUTCOME, OutcomeTally, Tally
+from wayshift.kernels.tally import OUTCOME, OutcomeTally, Tally, centre, sum_by_edge
 from wayshift.network.matching import Match, carry, forward
 from wayshift.network.task import Task
 
@@ -26,10 +26,9 @@ class Statistics:
 
     @classmethod
     def from_sums(cls, count: Floats, total: Floats, squares: Floats) -> "Statistics":
-        mean = total / np.maximum(count, 1)
-        scatter = squares - total * mean
-        scatter[scatter <= 4e-16 * count * squares] = 0.0  # only rounding
-        return cls(count.astype(np.int64), mean, scatter)
+        sums = count.astype(np.int64), total.astype(float), squares.astype(float)
+        centre(*sums)
+        return cls(*sums)
 
     @classmethod
     def from_tally(cls, task: Task, tally: Tally | OutcomeTally) -> "Statistics":
@@ -41,11 +40,10 @@ class Statistics:
             start = task.layout.source[rows["pair"]]
             move = grid.direction_of(task.network.nodes.values, start, rows["next"])
             edge = edge[task.layout.first[start] + move]
-        count, total, squares = (
-            np.bincount(edge + 1, rows[name], len(task.network.edges) + 1)[1:].astype(float)
-            for name in ("count", "total", "squares")
-        )
-        return cls.from_sums(count, 0.0 - total, squares)
+        seen = cls.empty(len(task.network.edges))
+        sum_by_edge(rows, edge, seen.count, seen.mean, seen.scatter)
+        centre(seen.count, seen.mean, seen.scatter)
+        return seen
 
     @property
     def spread(self) -> Floats:

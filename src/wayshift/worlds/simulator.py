@@ -1,5 +1,6 @@
 """A compiled world with hidden mean costs, noise and slip."""
 
+import copy
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
@@ -55,10 +56,12 @@ class Simulator(World):
     def apply(self, change: Change) -> "Simulator":
         """The hidden truth stays. An edge that the change adds or prices costs as stated."""
         network = self.network.apply(change)
-        costs = self._padded(network)
-        announced = network.edges.locate(change.set_costs)
-        costs[announced] = network.costs[announced]
-        return Simulator(network, costs, self._noise, self._slip, heavy_tails=self._heavy_tails)
+        changed = copy.copy(self)
+        changed.network, changed._costs = network, self._padded(network)
+        if change.set_costs:
+            announced, changed._costs = network.resolve(change).cost_edges, changed._costs.copy()
+            changed._costs[announced] = network.costs[announced]
+        return changed
 
     @property
     def true_costs(self) -> Floats:
@@ -86,7 +89,8 @@ class Simulator(World):
         return nullcontext(Sampler(part))
 
     def _padded(self, network: Network) -> Floats:
-        return np.concatenate([self._costs, network.costs[len(self._costs) :]])
+        added = network.costs[len(self._costs) :]
+        return np.concatenate([self._costs, added]) if len(added) else self._costs
 
 
 @lru_cache(maxsize=16)
