@@ -20,6 +20,7 @@ DISCOUNT, RATE, EPSILON = 0.95, 0.5, 0.1
 METHOD = ws.Init(discount=DISCOUNT, learning_rate=RATE, epsilon=EPSILON)
 RESTARTS = 16  # cells that the peers' goal leads back to: mdplib has no episodes
 PRIZE = 20.0  # at their goal, which must outweigh starting again
+STRETCH = 100_000
 SEEDS, STUDY_STEPS = 32, 10_000_000
 
 
@@ -69,14 +70,15 @@ def jax_runs(width, height, steps, seeds):
         target = jnp.where(state == goal, PRIZE, -1.0) + DISCOUNT * q[after].max()
         return (q.at[state, action].add(RATE * (target - q[state, action])), after), None
 
+    def stretch(carry, key):
+        """Drawing many steps' random numbers at once is faster than drawing them one by one."""
+        chance, bits = jax.random.uniform(key, (2, STRETCH))
+        random = (bits * 4 * RESTARTS).astype(int)
+        return jax.lax.scan(step, carry, (chance < EPSILON, random % 4, restarts[random // 4]))
+
     def learn(key):
-        a, b, c = jax.random.split(key, 3)
-        explores, random = (
-            jax.random.uniform(a, steps) < EPSILON,
-            jax.random.randint(b, steps, 0, 4),
-        )
-        draws = explores, random, jax.random.choice(c, restarts, (steps,))
-        return jax.lax.scan(step, (jnp.zeros(arrived.shape), jnp.int32(0)), draws)[0][0]
+        start = jnp.zeros(arrived.shape), jnp.int32(0)
+        return jax.lax.scan(stretch, start, jax.random.split(key, steps // STRETCH))[0][0]
 
     keys = jax.random.split(jax.random.key(0), seeds)
     work, keys = (jax.vmap(learn), keys) if seeds > 1 else (learn, keys[0])
@@ -98,7 +100,7 @@ def single_row(width, height, steps):
     learn(steps=100)
     ours = steps / seconds(partial(learn, steps=steps))
     mdplib = steps / seconds(partial(mdplib_run, mdplib_problem(width, height), steps), 2)
-    jax = 2_000_000 / seconds(jax_runs(width, height, 2_000_000, 1), 2)
+    jax = steps / seconds(jax_runs(width, height, steps, 1), 1)
     return compared(f"{width}x{height}, {steps // 10**6}M steps", ours, mdplib, jax)
 
 

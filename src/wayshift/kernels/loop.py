@@ -69,6 +69,11 @@ def step(world: Any, pair: int) -> tuple[int, float, int]:
 
 
 @hook
+def foresee(world: Any, table: Table, tally: Any, state: int) -> None:
+    """On a large map, prefetch what the steps after the next one may read."""
+
+
+@hook
 def restrict(world: Any, table: Table, state: int, rng: Ints) -> None:
     """Rule out pairs that the world has just shown to be masked in `state`."""
 
@@ -176,6 +181,7 @@ def run_episodes(
             arrived, reward, ending = sample
             if ending >= VOID:
                 break
+            foresee(world, table, tally, arrived)
             steps += 1
             if record(tally, pair, arrived, reward, ending == TERMINATED):
                 until = step_limit = steps

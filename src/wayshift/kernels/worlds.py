@@ -8,10 +8,13 @@ from numba import types
 from numba.extending import intrinsic
 
 from wayshift.kernels.arrays import NO_PAIR, Flags, Floats, Ints, Outcomes
+from wayshift.kernels.hints import prefetch
 from wayshift.kernels.jit import inline, kernel
-from wayshift.kernels.loop import BROKEN, FAILED, GOING, TERMINATED, reset, restrict, step
+from wayshift.kernels.loop import BROKEN, FAILED, GOING, TERMINATED, foresee, reset, restrict, step
 from wayshift.kernels.random import from_quantiles, uniform
 from wayshift.kernels.table import Table, rescan
+
+_CACHED_PAIRS = 400_000  # the rows of a smaller map stay in the cache
 
 
 class SureWorld(NamedTuple):
@@ -97,6 +100,17 @@ def _step_surely(world: Any, pair: int) -> tuple[int, float, int]:
     arrived = world.next[pair]
     ending = TERMINATED if world.terminal[arrived] else GOING
     return arrived, _noisy(world, world.reward[pair]), ending
+
+
+@foresee.of(SureWorld)
+def _foresee_surely(world: Any, table: Table, tally: Any, state: int) -> None:
+    if len(world.next) > _CACHED_PAIRS:
+        for pair in range(table.first[state], table.first[state + 1]):
+            ahead = table.first[world.next[pair]]
+            prefetch(world.next, ahead)
+            prefetch(world.reward, ahead)
+            prefetch(table.q, ahead)
+            prefetch(tally.sums, ahead + 1)
 
 
 @step.of(RandomWorld)

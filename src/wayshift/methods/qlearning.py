@@ -23,6 +23,7 @@ _STILL = 0.002  # the values have stalled if their sum moved by less than this s
 _PATIENCE = 24  # stalled checks
 _REWARD_PATIENCE = 8  # stalled checks, once a reward has been found
 _WARM_UP = 100  # samples a pair, before a stall on a reward task counts
+_CURVE_PAIRS = 20_000
 _EXACT, _CLOSE = 1e-9, 0.01  # gaps to stop at, without and with noise
 
 
@@ -66,6 +67,7 @@ class QMethod(Method):
             starts = self.renewed(run, starts)
             if self.learning_rate is None and checks.noisy and not run.task.rewards:
                 learner = learner._replace(rate=FIRST_RATE / 2 ** min(checks.stalls // 3, 10))
+        checks.finish()
         return None
 
 
@@ -80,7 +82,9 @@ class Checks:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._total = 0.0
+        self._total, self._judged = 0.0, 0
+        # Under a budget a verdict only draws the learning curve, and costs as much as a solve.
+        self._draws_curve = run.wants_estimates and len(run.task.layout.edge) <= _CURVE_PAIRS
         self.stalls = 0
         self.noisy = run.task.random_moves
 
@@ -100,16 +104,21 @@ class Checks:
         if run.task.rewards and (moved > total / 5 or run.steps < _WARM_UP * len(run.table.q)):
             self.stalls = 0
         self._total = total
-        self.noisy = self.noisy or bool(run.belief.noise > 0 or run.statistics().scatter.any())
-        wanted = run.open_ended or run.wants_estimates
-        if wanted and not run.task.rewards and self._is_optimal():
+        self.noisy = self.noisy or bool(run.statistics().scatter.any())
+        due = run.open_ended or (self._draws_curve and run.steps >= 2 * self._judged)
+        if due and not run.task.rewards and self._is_optimal():
             within = f" within {_CLOSE:.0%}" * self.noisy
             return f"the routes are optimal{within} on the router's own estimates"
         patience = _REWARD_PATIENCE if run.task.rewards and total else _PATIENCE
         return "the values have stopped moving" if self.stalls >= patience else None
 
+    def finish(self) -> None:
+        """Leave an estimate of the final policy, rather than of an earlier one."""
+        if 0 < self._judged < self._run.steps:
+            self._is_optimal()
+
     def _is_optimal(self) -> bool:
-        run = self._run
+        run, self._judged = self._run, self._run.steps
         belief, _ = run.revised()
         costs: Floats = belief.mean
         if not run.sources:
