@@ -105,7 +105,7 @@ def single_row(width, height, steps):
 
 
 def single(data):
-    sizes = (24, 21, 20_000_000), (512, 512, 100_000_000)
+    sizes = (24, 21, 20_000_000), (512, 512, 60_000_000)
     print_table(HEADER, (single_row(*size) for size in sizes))
 
 
