@@ -47,13 +47,14 @@ def record(tally: Any, pair: int, arrived: int, reward: float, terminated: bool)
 @record.of(OutcomeTally)
 def _record_outcome(tally: Any, pair: int, arrived: int, reward: float, terminated: bool) -> bool:
     _add(tally.sums[pair], reward)
-    at = tally.latest[pair]
-    while at >= 0:
-        known = tally.outcomes[at]
-        if known["next"] == arrived and known["terminated"] == terminated:
-            _add(known, reward)
-            return False
+    at, found = tally.latest[pair], 0
+    while at >= 0:  # to the end: a branch on a random outcome could not be predicted
+        known = tally.outcomes[np.uint32(at)]
+        found += (at + 1) * ((known["next"] == arrived) & (known["terminated"] == terminated))
         at = known["link"]
+    if found:
+        _add(tally.outcomes[np.uint32(found - 1)], reward)
+        return False
     new = tally.outcomes[tally.used[0]]
     new["pair"], new["next"], new["terminated"] = pair, arrived, terminated
     new["link"], tally.latest[pair] = tally.latest[pair], tally.used[0]
