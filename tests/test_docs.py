@@ -1,0 +1,66 @@
+"""The examples of the manual run, its links lead somewhere, and it names the whole interface."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import wayshift as ws
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+WALKTHROUGHS = ("engineer.md", "researcher.md")
+BLOCK = re.compile(r"(?:`(\S+)`:\n\n)?^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def run_commands(script):
+    for program, *arguments in map(shlex.split, script.splitlines()):
+        if program == "cd":
+            os.chdir(*arguments)
+        else:
+            command = [sys.executable, "-m", program, *arguments]
+            done = subprocess.run(command, capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.name
+)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    monkeypatch.setenv("PYTHONPATH", str(Path(ws.__file__).parents[1]))
+    names = {"__name__": "__main__"}
+    for file_name, language, text in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(compile(text, page.name, "exec"), names)
+        elif language == "sh" and page.name in WALKTHROUGHS:
+            run_commands(text)
+        elif language == "toml" and file_name:
+            Path(file_name).write_text(text)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere():
+    broken = []
+    for page in PAGES:
+        prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text()))
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert not broken
+
+
+def test_the_reference_names_every_public_name_and_method():
+    words = set(re.findall(r"\w+", (ROOT / "docs/api.md").read_text()))
+    assert not set(ws.__all__) - words
+    assert all(f"`{name}`" in (ROOT / "docs/methods.md").read_text() for name in ws.METHODS)
