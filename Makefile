@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-bounds lint bench
 
 demo: $(VENV)/.core
 	$(BIN)/wayshift demo
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -n auto
+
+test-bounds: $(VENV)/.dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n auto
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
