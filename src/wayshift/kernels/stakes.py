@@ -7,7 +7,7 @@ import numpy as np
 
 from wayshift.kernels.arrays import NO_PAIR, Floats, Ints
 from wayshift.kernels.jit import inline, kernel
-from wayshift.kernels.mixture import Kinds
+from wayshift.kernels.mixture import Kinds, Singles
 from wayshift.kernels.paths import Tree
 from wayshift.kernels.random import from_quantiles, uniform
 
@@ -19,9 +19,9 @@ class Stakes(NamedTuple):
     """By edge, summed over trees. All are in trips, or in trips times cost."""
 
     traffic: Floats
-    turning: Floats  # the regret that one unit less of its variance would save, doubled
-    slower: Floats  # the regret of not knowing that it had become slower
-    faster: Floats  # or faster
+    turning: Singles  # the regret that one unit less of its variance would save, doubled
+    slower: Singles  # the regret of not knowing that it had become slower
+    faster: Singles  # or faster
 
 
 @kernel
@@ -52,7 +52,7 @@ def weigh_decisions(
     settled: int,
     through: Floats,
     variance: Floats,
-    rise: Floats,
+    rise: Singles,
     fall: float,
     rank: Ints,
     cycle: Ints,
@@ -98,11 +98,13 @@ def weigh_decisions(
                 total += variance[edge]
             if kept == 0:  # it only comes back here
                 continue
-            total += 1e-300
+            total += 1e-50  # keeps the density within single precision
             density = trips * math.exp(-0.5 * margin * margin / total) / math.sqrt(math.tau * total)
             for edge in cycle[:kept]:
                 stakes.turning[edge] += density
-                stakes.slower[edge] = max(stakes.slower[edge], trips * _excess(rise[edge], margin))
+                stakes.slower[edge] = max(
+                    stakes.slower[edge], trips * _excess(1.0 * rise[edge], margin)
+                )
             length = tree.cost[pair] + tree.value[theirs] - tree.value[layout.target[pair]]
             share = min(1.0, STRETCH / (LONGEST - other))
             gain = trips * _excess(fall * share * length, margin)

@@ -3,11 +3,12 @@
 import math
 from functools import cache
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
 from wayshift.kernels.arrays import Floats, Ints
-from wayshift.kernels.mixture import FASTER, SLOWER, STEADY
+from wayshift.kernels.mixture import FASTER, SLOWER, STEADY, Singles
 from wayshift.kernels.paths import grow_tree, price_pairs
 from wayshift.kernels.stakes import LONGEST, Stakes, draw_costs, load_tree, weigh_decisions
 from wayshift.network.model import Solution, new_tree
@@ -34,10 +35,12 @@ class Scout:
         self._moving, self._settled = task.moving, 0
         self._through, self._drawn = np.empty(states), np.empty(edges)
         self._scratch = np.empty(states, np.uint32), np.empty(LONGEST, np.uint32)
-        self._stakes, self._surveyed = _no_stakes(edges), False
+        self._turning, self._slower = np.zeros((2, edges), np.float32)  # averaged over surveys
+        self._surveyed = False
         self._traffic = np.zeros(edges)  # on the routes that are best by the mean costs
         self._possible = np.zeros(edges, np.float32)  # the regret of missing a faster road here
-        self._variance = self._blur = self._traffic
+        self._variance = self._mean = self._traffic
+        self._noise = 0.0
         self.looking = self._traffic  # by edge: the regret a trip that a first look at it saves
         self.unlooked = np.inf  # the gap to expect from changes that it still has to look for
 
@@ -49,12 +52,10 @@ class Scout:
 
     def exposure(self, mean: Floats, random: np.random.Generator) -> Floats:
         """By edge, in two rows: how much it could matter if it got slower, or faster."""
-        nothing, draws = np.zeros(len(mean)), 4
+        nothing, draws = (np.zeros(len(mean)), np.zeros(len(mean), np.float32)), 4
         for draw in range(draws):
             self.solve(mean * random.lognormal(0, _WILD, len(mean)) if draw else mean)
-            stakes = self._weigh(nothing, nothing)
-            self._possible += stakes.faster / draws
-            self._traffic = self._traffic if draw else stakes.traffic
+            self._weigh(*nothing, not draw, 1 / draws, faster=self._possible)
         return np.array([self._traffic, self._possible * random.random(len(mean)) ** _THINNING])
 
     def survey(self, revision: Revision) -> list[float]:
@@ -63,20 +64,19 @@ class Scout:
         Returns the gap of those routes in each of a few worlds drawn from the belief.
         """
         kinds, seen, mean = revision.posterior.kinds, revision.posterior.seen, revision.belief.mean
-        rise = np.exp(kinds.x[:, SLOWER], dtype=float)
+        self.looking = self._variance = np.empty(0)  # to lower the peak of memory
+        self._mean, self._noise = mean, revision.noise
+        rise = np.exp(kinds.x[:, SLOWER])
         self._variance = mean**2 * np.expm1(kinds.variance[:, STEADY])
         self._variance[seen] = revision.belief.variance[seen]
-        self._blur = (revision.noise * mean) ** 2 + 1e-300
 
         kept, gaps = _MEMORY * self._surveyed, []
-        for total in self._stakes:
-            total *= kept
+        self._turning *= kept
+        self._slower *= kept
+        share, totals = (1 - kept) / (DRAWS + 1), {"turning": self._turning, "slower": self._slower}
         for draw in range(DRAWS + 1):
             gaps += [self.draw_gap(revision)] if draw else []
-            stakes = self._weigh(self._variance, rise)
-            self._traffic = self._traffic if draw else stakes.traffic
-            for total, part in zip(self._stakes, stakes, strict=True):
-                total += part * ((1 - kept) / (DRAWS + 1))
+            self._weigh(self._variance, rise, not draw, share, **totals)
         self._surveyed = True
 
         slower, faster = kinds.weight[:, SLOWER], kinds.weight[:, FASTER]
@@ -85,7 +85,7 @@ class Scout:
         self.looking = faster * self._possible + leads
         self.looking[seen] = 0
         self.unlooked = float(self.looking.sum() / ((self._traffic * mean).sum() + 1e-300))
-        self.looking += slower * self._stakes.slower
+        self.looking += slower * self._slower
         self.looking[seen] = 0
         return gaps
 
@@ -97,9 +97,11 @@ class Scout:
 
     def refining(self, edges: Ints | slice = slice(None), earlier: Ints | int = 0) -> Floats:
         """The regret a trip that one sample of each edge saves, after `earlier` more of them."""
-        variance, blur = self._variance[edges], self._blur[edges]
-        variance = variance * (blur / (blur + earlier * variance))
-        return self._stakes.turning[edges] / 2 * variance * (variance / (variance + blur))
+        variance, blur = self._variance[edges], (self._noise * self._mean[edges]) ** 2 + 1e-300
+        if np.any(earlier):
+            variance = variance * (blur / (blur + earlier * variance))
+        blur = blur + variance
+        return variance / blur * variance * self._turning[edges] / 2
 
     def best_samples(self, count: int) -> Ints:
         """Up to that many edges to sample, the most useful first. One may come several times."""
@@ -113,16 +115,18 @@ class Scout:
         chosen = chosen[np.argsort(-ladder[chosen], kind="stable")]
         return edges[chosen[ladder[chosen] > 0] % size]
 
-    def _weigh(self, variance: Floats, rise: Floats) -> Stakes:
-        stakes, solved = _no_stakes(len(variance)), (self._tree, self._settled)
+    def _weigh(
+        self, variance: Floats, rise: Singles, by_mean: bool, share: float, **totals: Any
+    ) -> None:
+        """Add a share of the last tree's stakes to the totals of the same names."""
+        stakes = Stakes(np.zeros(len(variance)), *np.zeros((3, len(variance)), np.float32))
+        solved = self._tree, self._settled
         load_tree(*solved, self._trips, self._through, stakes.traffic)
         fall = -math.expm1(JUMP[FASTER])
         weigh_decisions(*solved, self._through, variance, rise, fall, *self._scratch, stakes)
-        return stakes
-
-
-def _no_stakes(edges: int) -> Stakes:
-    return Stakes(*(np.zeros(edges) for _ in Stakes._fields))
+        self._traffic = stakes.traffic if by_mean else self._traffic
+        for name, total in totals.items():
+            total += np.multiply(part := getattr(stakes, name), share, out=part)
 
 
 @cache

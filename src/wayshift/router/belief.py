@@ -143,7 +143,7 @@ class Reviser:
         noise = pooled_noise(fresh, edges, self.belief.noise if informed else None)
         seen = observations(fresh, edges, noise, self._floor)
         posterior = infer(self.before, seen, len(self.network.nodes), informed)
-        return Revision(self, fresh, slips, noise, posterior)
+        return Revision(self, fresh.count[edges], fresh.mean[edges], slips, noise, posterior)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +151,8 @@ class Revision:
     """All that a run's samples say so far."""
 
     reviser: Reviser
-    fresh: Statistics
+    count: Ints  # of the samples of each edge that the posterior has seen
+    observed: Floats  # and their mean
     slips: Slips
     noise: float
     posterior: Posterior
@@ -166,11 +167,9 @@ class Revision:
         mean[before.free] = variance[before.free] = 0
         # Logarithms round, and routes that tie must go on tying.
         np.copyto(mean, old.mean, where=np.abs(mean - old.mean) <= 1e-9 * old.mean)
-        exact = (
-            seen if not self.noise else seen[(old.mean[seen] == 0) | (self.fresh.mean[seen] == 0)]
-        )
-        mean[exact] = self.fresh.mean[exact]
-        variance[exact] = (self.noise * mean[exact]) ** 2 / self.fresh.count[exact]
+        exact = (old.mean[seen] == 0) | (self.observed == 0) if self.noise else slice(None)
+        mean[seen[exact]] = self.observed[exact]
+        variance[seen[exact]] = (self.noise * self.observed[exact]) ** 2 / self.count[exact]
         nominal = self.reviser.network.costs
         priced = np.flatnonzero(nominal > 0)[:: len(nominal) // 5000 + 1]
         ratio = mean[priced] / nominal[priced] if len(priced) else np.ones(1)
@@ -182,7 +181,7 @@ class Revision:
             variance,
             noise=self.noise,
             slips=slips,
-            samples=old.samples + float(self.fresh.count[seen].sum()),
+            samples=old.samples + float(self.count.sum()),
             factor=factor,
             spread=min(math.sqrt(scatter) / factor, 2.0),
             shared=(posterior.factor_variance, untouched),
