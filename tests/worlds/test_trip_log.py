@@ -6,6 +6,8 @@ import pytest
 from trip_logs import DAY, DIAMOND, HOUR, in_rush, learnt, notes, ring, rows_of, rush_on_ab, timed
 
 import wayshift as ws
+from wayshift.formats.trips import Trips
+from wayshift.worlds.trip_timeline import in_order
 
 OTHERS = {"ac": [12, 13, 11], "bd": [10, 9, 11], "cd": [12, 11, 13]}
 
@@ -66,6 +68,16 @@ def test_a_lasting_shift_outweighs_older_rows_in_any_order(rows, end, factor):
     assert "lasting shift outweighs older rows on 1 edge" in notes(router)
     for order in (log.sort("time"), log.sort("time", descending=True)):
         assert np.array_equal(learnt(order).belief.mean, router.belief.mean)
+
+
+def test_rows_are_sorted_as_numpy_sorts_them():
+    rng = np.random.default_rng(0)
+    edge, cost = rng.geometric(0.2, 3000).astype(np.int32), rng.random(3000)
+    time = rng.lognormal(3, 3, 3000).round()  # bunched, with many ties
+    found, order = in_order(Trips(edge, cost, time), 100), np.lexsort((cost, time, edge))
+    assert np.array_equal(
+        [found.edge, found.time, found.cost], np.array([edge, time, cost])[:, order]
+    )
 
 
 def test_a_jam_that_has_cleared_is_forgotten():

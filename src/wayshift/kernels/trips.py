@@ -104,16 +104,40 @@ def _merge(rows: Floats, begin: int, middle: int, end: int, spare: Floats) -> No
         rows[out + at, 0], rows[out + at, 1] = spare[left + at, 0], spare[left + at, 1]
 
 
+@inline
+def _spread_out(rows: Floats, begin: int, end: int, spare: Floats, ends: Ints) -> None:
+    """Deal rows into as many equal spans of time. Span i then ends at begin + ends[i]."""
+    size, low, high = end - begin, np.inf, -np.inf
+    for at in range(size):
+        spare[at, 0], spare[at, 1], ends[at] = rows[begin + at, 0], rows[begin + at, 1], 0
+        low, high = min(low, spare[at, 0]), max(high, spare[at, 0])
+    scale, total = (size - 1) / (high - low + 1.0), 0
+    for at in range(size):
+        ends[int((spare[at, 0] - low) * scale)] += 1
+    for at in range(size):
+        ends[at], total = total, total + ends[at]
+    for at in range(size):
+        span = int((spare[at, 0] - low) * scale)
+        rows[begin + ends[span], 0], rows[begin + ends[span], 1] = spare[at, 0], spare[at, 1]
+        ends[span] += 1
+
+
 @kernel
-def sort_by_time(first: Ints, rows: Floats, spare: Floats) -> None:
-    """Merge-sort each edge's (time, cost) rows. Those already in order cost one look each."""
+def sort_by_time(first: Ints, rows: Floats, spare: Floats, ends: Ints) -> None:
+    """Sort each edge's (time, cost) rows: roughly by spans of time, then each span by merging."""
     for edge in range(len(first) - 1):
-        begin, end, width = np.int64(first[edge]), np.int64(first[edge + 1]), 1
-        while width < end - begin:
-            for middle in range(begin + width, end, 2 * width):
-                if _earlier(rows, middle, rows, middle - 1):
+        start, stop, ordered = np.int64(first[edge]), np.int64(first[edge + 1]), True
+        for row in range(start + 1, stop):
+            ordered &= not _earlier(rows, row, rows, row - 1)
+        if ordered:
+            continue
+        _spread_out(rows, start, stop, spare, ends)
+        for span in range(stop - start):
+            begin, end, width = start + (ends[span - 1] if span else 0), start + ends[span], 1
+            while width < end - begin:
+                for middle in range(begin + width, end, 2 * width):
                     _merge(rows, middle - width, middle, min(middle + width, end), spare)
-            width *= 2
+                width *= 2
 
 
 @kernel

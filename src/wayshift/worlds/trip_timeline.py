@@ -24,7 +24,7 @@ def in_order(trips: Trips, edges: int) -> Trips:
     count = np.bincount(trips.edge, minlength=edges)
     first, rows = offsets(count), np.empty((len(trips), 2))
     deal_rows(trips.edge, trips.time, trips.cost, first[:-1].copy(), rows)
-    sort_by_time(first, rows, np.empty((count.max(), 2)))
+    sort_by_time(first, rows, np.empty((count.max(), 2)), np.empty(count.max(), np.int64))
     return Trips(np.repeat(np.arange(edges, dtype=np.int32), count), rows[:, 1], rows[:, 0])
 
 
