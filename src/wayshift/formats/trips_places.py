@@ -62,9 +62,9 @@ class Places:
             guessed = int((paths.parallel & ~paths.unknown & ~paths.broken).sum())
             return Travelled(paths.edges.values, faults, paths.edges.first, guessed)
         if keys == _ID:
-            edge = rows["at"].fill_null(-1).to_numpy()
+            edge = _positions(rows["at"])
             return Travelled(edge, [("an unknown edge", edge < 0, keys)])
-        tail, head = (rows[end].fill_null(-1).to_numpy() for end in ("tail", "head"))
+        tail, head = _positions(rows["tail"]), _positions(rows["head"])
         edge, several = self.finder.between(tail, head)
         faults = [
             ("an unknown node", (tail < 0) | (head < 0), keys),
@@ -100,3 +100,7 @@ def find_places(table: Table, network: Network, options: LogOptions) -> Places:
 def _trial(places: Places, rows: pl.DataFrame) -> Travelled:
     careful = {name: cast.careful for name, cast in places.casts(rows.schema).items()}
     return places.travelled(as_text(rows).select(**careful) if careful else rows)
+
+
+def _positions(column: pl.Series) -> Ints:
+    return (column.fill_null(-1) if column.has_nulls() else column).to_numpy()

@@ -10,6 +10,7 @@ from wayshift.kernels.paths import walk
 from wayshift.network.ids import Id, spell
 from wayshift.network.model import Model, Solution, SureModel
 from wayshift.network.network import Network
+from wayshift.network.task import Task
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,19 @@ def follow(network: Network, best: Ints, origin: int, goal: int) -> Ints:
     )
 
 
-def straightened(model: Model, solution: Solution) -> Ints:
+def without_bumps(task: Task, solution: Solution) -> Solution:
+    """A learnt policy on a grid, with no move where it would push at a wall or a closed edge."""
+    moves = np.append(task.moving, False)[np.minimum(solution.best, len(task.moving))]
+    return Solution(solution.value, np.where(moves, solution.best, NO_PAIR))
+
+
+def drawable(model: Model, solution: Solution | None) -> Solution:
+    """A planned solution, by default the model's own, with moves that can be read as routes."""
+    value, best = solution = solution or model.solution
+    return Solution(value, _straightened(model, solution) if model.task.slippery else best)
+
+
+def _straightened(model: Model, solution: Solution) -> Ints:
     """An optimal policy for a slippery grid, made fit to be drawn as routes.
 
     The best way past a risk may be to push at a wall and slip sideways. Where the intended moves

@@ -20,7 +20,7 @@ from wayshift.router.belief import Belief
 from wayshift.router.departure import When, clock, quickest, seconds_of
 from wayshift.router.overlay import Overlay
 from wayshift.router.periods import Periods
-from wayshift.router.route import Route, follow, no_route, route_along, straightened
+from wayshift.router.route import Route, drawable, follow, no_route, route_along, without_bumps
 from wayshift.router.statistics import Statistics, carried_outcomes, no_outcomes
 from wayshift.router.summary import Summary, Trace
 
@@ -239,16 +239,17 @@ class Router:
     def _plan(self, goal: int | None) -> Solution:
         """The values and the moves to a node: the policy's, if that node is our goal."""
         ours = goal == self._task.goal or (self._task.goal is None and self._is_found_goal(goal))
-        if ours and (self.q is not None or not self._task.slippery):
+        learnt = self.q is not None
+        if ours and (not self._task.network.grid if learnt else not self._task.slippery):
             return self.solution
         if goal not in self._plans:
             if len(self._plans) == 4:
                 del self._plans[next(iter(self._plans))]
-            model = self.model(goal)
-            value, best = self.solution if ours else model.solution
-            if model.task.slippery:
-                best = straightened(model, Solution(value, best))
-            self._plans[goal] = Solution(value, best)
+            self._plans[goal] = (
+                without_bumps(self.task, self.solution)
+                if ours and learnt
+                else drawable(self.model(goal), self.solution if ours else None)
+            )
         return self._plans[goal]
 
     def _is_found_goal(self, node: int | None) -> bool:
