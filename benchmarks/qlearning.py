@@ -7,7 +7,7 @@ The peers' is their learning loop alone, after their tables are built and their 
 
 import tempfile
 import time
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +24,6 @@ STRETCH = 100_000
 SEEDS, STUDY_STEPS = 32, 10_000_000
 
 
-@cache
 def peer_tables(width, height):
     """By cell and move: the next cell. Then the goal, and the cells to restart in."""
     network, goal = walled_grid(width, height)

@@ -139,7 +139,7 @@ def router_row(name, network):
     (goal, origin, closed), pairs = journey(network), len(network.layout.edge)
     world, change = ws.Simulator(network, noise=0.3), ws.Change(close_nodes=[closed])
     learnt = ws.learn(world, goal, steps=pairs // 10)
-    routers = [learnt, *(ws.adapt(learnt, world.apply(change), m, 10 * pairs) for m in ["w-copy"])]
+    routers = [learnt, ws.adapt(learnt, world.apply(change), "w-copy", 10 * pairs)]
     with tempfile.TemporaryDirectory() as folder:
         learnt.save(path := Path(folder, "model.npz"))
         routers.append(loaded := ws.load(path))
@@ -154,6 +154,7 @@ def routers(data):
     tails, heads, costs, xy = road_edges(200_000)
     networks = {
         "grid": walled_grid(256, 256)[0],
+        "roads": ws.Network.from_edges(tails, heads, costs),
         "roads with coordinates": ws.Network.from_edges(
             tails, heads, costs, nodes=range(len(xy)), xy=xy
         ),

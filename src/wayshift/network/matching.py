@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayshift.errors import InputError
-from wayshift.kernels.arrays import Flags, Ints
+from wayshift.kernels.arrays import Flags, Ints, group
 from wayshift.network.ids import Ids
 from wayshift.network.network import Network
+from wayshift.network.pairs import edges_between
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,18 +157,13 @@ def _spare_ids(taken: Ids, wanted: Ids) -> Ids:
 
 
 def _match_by_ends(old: Network, tail: Ints, head: Ints) -> Ints:
-    width = len(old.nodes)
-    ends = old.tail.astype(np.int64) * width + old.head
-    order = np.argsort(ends, kind="stable")
-    ends = ends[order]
-    wanted = np.where((tail >= 0) & (head >= 0), tail * width + head, -1)
-    asked = np.argsort(wanted, kind="stable")
-    wanted = wanted[asked]
-    at = ends.searchsorted(wanted) + np.arange(len(wanted)) - wanted.searchsorted(wanted)
-    found = np.flatnonzero(at < ends.searchsorted(wanted, side="right"))
-    edges = np.full(len(wanted), -1)
-    edges[asked[found]] = order[at[found]]
-    return edges
+    """The k-th edge between two nodes matches the k-th that joined them before."""
+    order, first, count = edges_between(old, np.where(head < 0, -1, tail), head)
+    bundle = np.where(count > 0, first, len(order))
+    begins, members = group(bundle, len(order) + 1)
+    rank = np.empty(len(tail), np.int64)
+    rank[members] = np.arange(len(tail)) - begins[bundle[members]]
+    return np.where(rank < count, order.take(first + rank, mode="clip"), -1)
 
 
 def _frame(network: Network) -> tuple[Any, ...]:

@@ -23,7 +23,7 @@ class Overlay:
     def __init__(self, task: Task, belief: Belief) -> None:
         self._base, self._goal, self._belief = task.network, task.goal, belief
         base, layout = task.network, task.layout
-        self._costs = base.costs.copy()
+        self._costs: dict[int, float] = {}  # the nominal costs that were set anew, by edge
         tree = new_tree(layout, task.pair_costs(belief.mean))
         grow_tree(tree, np.flatnonzero(task.terminal))
         self.solution = Solution(tree.value, tree.best)
@@ -65,8 +65,12 @@ class Overlay:
 
     def network(self) -> Network:
         """The network as it now stands."""
+        costs = self._base.costs
+        if self._costs:
+            costs = costs.copy()
+            costs[list(self._costs)] = list(self._costs.values())
         return self._base.restated(
-            costs=self._costs.copy(),
+            costs=costs,
             edge_closed=self._live.edge_closed.copy(),
             node_closed=self._live.node_closed.copy(),
         )
