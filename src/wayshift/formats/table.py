@@ -80,10 +80,10 @@ class Table:
         with _reading(self.path):
             return query.collect(engine="streaming")
 
-    def batches(self, query: pl.LazyFrame, rows: int = 500_000) -> Iterator[pl.DataFrame]:
+    def batches(self, query: pl.LazyFrame) -> Iterator[pl.DataFrame]:
         """The same, a piece at a time and in order."""
         with _reading(self.path):
-            yield from query.collect_batches(chunk_size=rows, engine="streaming")
+            yield from query.collect_batches(engine="streaming")
 
     def load(self) -> "Rows":
         """Every row, in memory. A ragged row is an error."""

@@ -24,7 +24,6 @@ from wayshift.network.ragged import Ragged
 
 EXAMPLES = 3
 _LATEST = 1e11  # seconds either side of 1970: about 3,000 years
-_BATCH_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ class _Reader:
     def read(self) -> Log:
         quick = {name: cast.quick for name, cast in self.casts.items()}
         query = self.table.raw.with_columns(**quick)
-        trips = _joined(map(self._usable, self.table.batches(query, _BATCH_ROWS)))
+        trips = _joined(map(self._usable, self.table.batches(query)))
         skipped = tuple(sorted(self.skipped.values(), key=lambda each: -each.count))
         used, lost = len(trips), sum(each.count for each in skipped)
         if lost > used or not used:
