@@ -31,6 +31,7 @@ HIDDEN = ("jams", "speed-up", "hour shift")
 CAPS = {"model-free": 5_000_000, "chosen": 200_000, "demand": 200_000}
 TRIPS = 1000  # over which regret is summed
 TUNING_SEEDS = range(500, 504)
+FINALISTS = 2  # the baselines that did best on those seeds are run on the reported ones
 
 
 class Cell:
@@ -61,7 +62,12 @@ class Cell:
         free = measure == "model-free"
         tuned = tune_model_free(score) if free else tune_model_based(score, measure == "chosen")
         results, cap = {}, np.inf
-        for name, settings in tuned.items():
+        for name in sorted(tuned, key=lambda name: tuned[name][1])[:FINALISTS]:
+            settings, tuning_score = tuned[name]
+            if results and (tuning_score >= CAPS.get(measure, np.inf) or not tuning_score):
+                break  # they all failed, or all needed nothing
+            if tuning_score > 2 * min(score for _, score in tuned.values()):
+                break
             runs = self.runs(ws.METHODS[name](**settings), measure, cap)
             results[name] = {"settings": settings, "runs": runs}
             cap = min(cap, 3 * median(runs) + 1000)  # a run this far behind cannot be the best

@@ -6,8 +6,8 @@ import numpy as np
 
 import wayshift as ws
 
-FORGETTING = [0.1, 0.01, 0.03, 0.05, 0.2, 0.35]
-EPSILON = [0.03, 0.0, 0.01, 0.1, 0.3, 1.0]
+FORGETTING = [0.2, 0.02, 0.05, 0.1, 0.35, 0.5]
+EPSILON = [0.05, 0.0, 0.02, 0.1, 0.3, 1.0]
 LENGTH = [None, 1, 10, 40]
 RATE = [0.1, 0.01, 0.03, 0.3]
 # The first value of each list is where the search begins.
@@ -18,15 +18,16 @@ MODEL_FREE = {
 }
 # These begin from the best settings of replan, which keeps the same model.
 MODEL_BASED = {
-    "prioritized-sweeping": {"backups": [300, 30]},
-    "dyna-q": {"backups": [300]},
-    "dyna-q-plus": {"bonus": [0.003, 0.0005, 0.02], "epsilon": [0.0], "backups": [300]},
+    "prioritized-sweeping": {"backups": [200]},
+    "dyna-q": {"backups": [100]},
+    "dyna-q-plus": {"bonus": [0.003, 0.0005, 0.02], "epsilon": [0.0], "backups": [100]},
 }
 
+Tuned = tuple[dict, float]  # settings, and their score
 Score = Callable[[ws.Method, float], float]  # of a method, given the best score so far
 
 
-def search(name: str, choices: dict, score: Score, start=None, record=np.inf, passes=1) -> dict:
+def search(name: str, choices: dict, score: Score, start=None, record=np.inf, passes=1) -> Tuned:
     """Coordinate descent: try each value of each setting in turn, and keep what is better."""
     best = (start or {}) | {key: values[0] for key, values in choices.items()}
     scores = {repr(best): score(ws.METHODS[name](**best), record)}
@@ -36,18 +37,17 @@ def search(name: str, choices: dict, score: Score, start=None, record=np.inf, pa
             if own > 0 and repr(trial) not in scores:
                 scores[repr(trial)] = score(ws.METHODS[name](**trial), min(record, own))
                 best = trial if scores[repr(trial)] < own else best
-    return best
+    return best, scores[repr(best)]
 
 
-def tune_model_free(score: Score) -> dict[str, dict]:
+def tune_model_free(score: Score) -> dict[str, Tuned]:
     return {name: search(name, choices, score) for name, choices in MODEL_FREE.items()}
 
 
-def tune_model_based(score: Score, chosen: bool) -> dict[str, dict]:
+def tune_model_based(score: Score, chosen: bool) -> dict[str, Tuned]:
     choices = {"forgetting": FORGETTING, "epsilon": EPSILON}
-    shared = search(
+    shared, record = search(
         "replan", choices | {"episode_length": LENGTH} if chosen else choices, score, passes=2
     )
-    record = score(ws.Replan(**shared), np.inf)
     others = {name: search(name, own, score, shared, record) for name, own in MODEL_BASED.items()}
-    return {"replan": shared, **others}
+    return {"replan": (shared, record), **others}
