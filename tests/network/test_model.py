@@ -117,6 +117,15 @@ def test_slippery_solve_is_exact_where_it_takes_many_sweeps():
     )
 
 
+def test_a_slippery_trip_may_cost_far_more_than_the_shortest_path():
+    """Every move costs 1 but the one down, which no way east can be sure to avoid."""
+    network = drawn_grid("......", "......")
+    costs = [1e6 if b[1] > a[1] else 1.0 for a, b, _ in open_edges(network).values()]
+    router = ws.solve(ws.Simulator(network, costs, slip=0.4), (5, 0))
+    assert router.costs()[0] > 20
+    assert router.solution.value == pytest.approx(router.model().evaluate(router.solution.best))
+
+
 def test_a_cell_that_cannot_avoid_a_trap_is_cut_off():
     network = drawn_grid("...")
     trapped = network.apply(ws.Change(close_edges=[0]))  # no way back out of (0, 0)

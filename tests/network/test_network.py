@@ -1,6 +1,7 @@
 """Building networks and changing them."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -147,6 +148,24 @@ def test_bad_grids_are_refused_with_the_cause(fault, message):
 def test_bad_changes_are_refused_with_the_cause(change, message):
     with pytest.raises(ws.InputError, match=message):
         drawn_grid("...", ".#.").apply(ws.Change(**change))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"head": np.array([1, 3], np.uint32)},
+        {"tail": np.array([0, -1])},
+        {"tail": np.zeros(3, np.uint32)},
+        {"costs": np.ones(1)},
+        {"costs": np.array([1, -1.0])},
+        {"costs": np.array([1, np.nan])},
+        {"banned": np.array([[0, 2]], np.uint32)},
+    ],
+)
+def test_a_network_put_together_wrongly_never_reaches_a_kernel(fields):
+    network = replace(ws.Network.from_edges([0, 1], [1, 2], [1, 2]), **fields)
+    with pytest.raises(ws.InputError, match=f"network's {next(iter(fields))}"):
+        ws.solve(network, 2)
 
 
 def test_a_goal_must_be_an_open_node():

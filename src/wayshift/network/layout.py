@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 def build_layout(network: "Network") -> Layout:
     """A grid has one pair a cell and direction. A graph has one a state and legal next edge."""
+    _check(network)
     count = len(network.nodes)
     node: Ints = np.arange(count, dtype=np.uint32)
     first: Ints
@@ -40,6 +41,24 @@ def build_layout(network: "Network") -> Layout:
         source = np.repeat(np.arange(len(node), dtype=np.uint32), np.diff(first))
         target = arrival[edge]
     return Layout(first, source, target, edge, *group(target, len(node)), node, arrival)
+
+
+def _check(network: "Network") -> None:
+    """Kernels check no bounds, and a network can be put together from its fields."""
+    nodes, edges = len(network.nodes), len(network.edges)
+    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(
+        ("tail", "head", "costs", "edge_closed"), (edges,)
+    )
+    shapes |= {"node_closed": (nodes,), "zones": (nodes,), "banned": (len(network.banned), 2)}
+    for name, shape in shapes.items():
+        if getattr(network, name).shape != shape:
+            raise InputError(f"The network's {name} must have the shape {shape}.")
+    for name, count in (("tail", nodes), ("head", nodes), ("banned", edges)):
+        at = getattr(network, name)
+        if at.dtype != np.uint32 or (at.size and at.max() >= count):
+            raise InputError(f"The network's {name} must hold uint32 positions below {count}.")
+    if len(network.costs) and not network.costs.min() >= 0:
+        raise InputError("The network's costs must be numbers, none of them negative.")
 
 
 def _restricted_edges(network: "Network") -> Ints:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayshift.errors import InputError
-from wayshift.kernels.arrays import Flags, Ints, group
+from wayshift.kernels.arrays import Flags, Ints
 from wayshift.network.ids import Ids
 from wayshift.network.network import Network
-from wayshift.network.pairs import edges_between
+from wayshift.network.pairs import edges_between, ranks
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,10 +159,7 @@ def _spare_ids(taken: Ids, wanted: Ids) -> Ids:
 def _match_by_ends(old: Network, tail: Ints, head: Ints) -> Ints:
     """The k-th edge between two nodes matches the k-th that joined them before."""
     order, first, count = edges_between(old, np.where(head < 0, -1, tail), head)
-    bundle = np.where(count > 0, first, len(order))
-    begins, members = group(bundle, len(order) + 1)
-    rank = np.empty(len(tail), np.int64)
-    rank[members] = np.arange(len(tail)) - begins[bundle[members]]
+    rank = ranks(np.where(count > 0, first, len(order)))
     return np.where(rank < count, order.take(first + rank, mode="clip"), -1)
 
 
