@@ -69,7 +69,7 @@ def test_fernandez_grows_its_library_by_delta(room, monkeypatch):
         (["yoshida", "--map", "room.txt"], "at least one --source"),
         (["yoshida", "--source", "0,0"], "0,0 is a wall"),
         (["fernandez", "--seeds", 0], "seeds must be"),
-        (["otaki", "--workers", 2, "--scheduler", "tcp://127.0.0.1:1"], "not both"),
+        (["otaki", "--workers", 2, "--scheduler", "ADDRESS"], "not both"),
     ],
 )
 def test_reproduce_refuses_what_it_cannot_do(wayshift, room, arguments, message):

@@ -118,3 +118,11 @@ def test_the_library_keeps_a_policy_for_another_room_but_not_for_the_next_cell()
 def test_bad_settings_are_refused(make):
     with pytest.raises(ws.InputError):
         make()
+
+
+@pytest.mark.parametrize("method", ["pi-reuse", "value-reuse", "prq"])
+def test_on_costs_a_near_goal_is_learnt_far_sooner_than_from_scratch(method):
+    network = ws.Network.from_grid(np.ones((12, 14), bool))
+    world, old = ws.Simulator(network), ws.solve(network, (13, 11))
+    reusing, alone = (ws.adapt(old, world, m, 15_000, goal=(12, 10)) for m in (method, "init"))
+    assert ws.test_error(reusing) < ws.test_error(alone) / 4

@@ -2,9 +2,11 @@
 
 import resource
 import signal
+import socket
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 from pathlib import Path
@@ -139,3 +141,22 @@ def test_a_folder_that_cannot_be_used_is_refused_before_any_run(path):
     (path.parent / "out" / "runs.sqlite").write_text("not a database" * 20)
     with pytest.raises(ws.InputError, match="Remove it to start afresh"):
         run(path)
+
+
+def test_a_scheduler_that_does_not_answer_is_named(path, monkeypatch):
+    monkeypatch.setattr("wayshift.studies.runner._CONNECT_SECONDS", 0.1)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(ws.InputError, match=f"Cannot reach the scheduler {address}"):
+            run(path, workers=None, scheduler=address)
+
+
+def test_a_world_that_cannot_leave_the_process_runs_on_one_worker(path):
+    network, lock = ws.read_network(path.with_name("map.txt")), threading.Lock()
+    maps = [ws.ProbeWorld(network, lambda edge: 1.0 + lock.locked())]
+    with pytest.raises(ws.InputError, match="Use one worker"):
+        run(path, workers=2, maps=maps, methods=["copy"], seeds=1)
+    found = run(path, maps=maps, methods=["copy"], seeds=1, before={"method": "init", "steps": 9})
+    assert found.runs.select("steps", "gap").rows() == [(0, None), (300, None)]
+    assert "copy" in str(found)

@@ -43,6 +43,7 @@ class Reuse(NamedTuple):
     by_value: bool
     first_level: float
     tau_growth: float
+    epsilon: float  # the chance of a random move once no advice is left
     policies: NDArray[Any]  # those to draw from: the old ones and, in prq, the new one
     shortest: Floats  # by state: the believed cost to the goal; empty on a reward task
     turn: NDArray[Any]  # one item: this episode's policy and level, and the largest |gain| so far
@@ -92,7 +93,9 @@ def _choose_advised(actor: Any, table: Table, state: int, rng: Ints) -> int:
     turn = actor.turn[0]
     level = turn["level"]
     if level < _NEGLIGIBLE:
-        return table.best[state]
+        return (
+            epsilon_greedy(table, state, actor.epsilon, rng) if actor.epsilon else table.best[state]
+        )
     advice = actor.advice[turn["policy"], state]
     turn["level"] = faded = level * advice["fade"]
     # With q = 1 - p, it follows if a draw is above q, and otherwise strays if that is above q^2.

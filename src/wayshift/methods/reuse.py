@@ -1,4 +1,4 @@
-"""Policy reuse: Q-learning from zero whose exploration is steered by old policies.
+"""Policy reuse: Q-learning from scratch whose exploration is steered by old policies.
 
 Fernández and Veloso (2006) define pi-reuse and prq; Yoshida and Hasegawa define value-reuse.
 """
@@ -20,6 +20,7 @@ from wayshift.network.checks import check_range
 from wayshift.network.matching import carry
 from wayshift.network.model import SureModel
 
+_EPSILON = 0.1  # with costs: random moves, without which the first route found would stay
 _NEARNESS = 0.95  # on a network with costs, V is this to the power of the moves to the old goal
 
 
@@ -28,8 +29,14 @@ class _Reusing(QMethod):
     """Given several old routers, each episode draws one of them."""
 
     def train(self, run: Run) -> str | None:
-        run.use_values(np.zeros(len(run.task.layout.edge)))
-        actor = self.actor(run)
+        shortest, first_value, epsilon = np.empty(0), 0.0, 0.0
+        if not run.task.rewards:
+            # With a goal reward, 0 is the worst value, so what has been tried beats what has not.
+            # With costs it is the best, and would keep the policy on moves that it never takes.
+            shortest = -SureModel(run.task, run.belief.mean).solution.value
+            first_value, epsilon = -shortest[shortest < np.inf].max(), _EPSILON
+        run.use_values(np.full(len(run.task.layout.edge), first_value))
+        actor = self.actor(run)._replace(shortest=shortest, epsilon=epsilon)
         run.findings["scores"] = actor.policies["score"]
         return self.practise(run, run.starts(), actor)
 
@@ -85,7 +92,7 @@ class Prq(PiReuse, ValueReuse):
     """Each episode, draw an old policy or the new one with a chance in proportion to exp(tau W).
 
     W is the mean score of that policy's episodes. An old policy is used through `strategy`, with
-    that method's settings; the new one acts greedily.
+    that method's settings; the new one acts greedily or, with costs, epsilon-greedily.
     """
 
     name: ClassVar[str] = "prq"
@@ -101,21 +108,15 @@ class Prq(PiReuse, ValueReuse):
     def actor(self, run: Run) -> Reuse:
         by_value = self.strategy == ValueReuse.name
         actor = ValueReuse.actor(self, run) if by_value else PiReuse.actor(self, run)
-        shortest = np.empty(0)
-        if not run.task.rewards:
-            shortest = -SureModel(run.task, run.belief.mean).solution.value
-        return actor._replace(
-            tau_growth=float(self.tau_growth),
-            policies=np.zeros(len(run.sources) + 1, POLICY),
-            shortest=shortest,
-        )
+        policies = np.zeros(len(run.sources) + 1, POLICY)
+        return actor._replace(tau_growth=float(self.tau_growth), policies=policies)
 
 
 def _actor(run: Run, advice: NDArray[Any], by_value: bool, first_level: float) -> Reuse:
     turn = np.zeros(1, TURN)
     turn["span"] = 1.0
     policies = np.zeros(max(len(run.sources), 1), POLICY)
-    return Reuse(advice, by_value, first_level, 0.0, policies, np.empty(0), turn)
+    return Reuse(advice, by_value, first_level, 0.0, 0.0, policies, np.empty(0), turn)
 
 
 def _advice(run: Run) -> NDArray[Any]:

@@ -47,7 +47,7 @@ class Instance:
 def make_instance(scenario: Scenario, seeds: Seeds, before: Before) -> Instance:
     earlier, later = _worlds(scenario, seeds)
     routers = [
-        solve(*aim)
+        _solved(*aim)
         if before.method is None
         else learn(*aim, before.method, before.steps, seed, episodes=before.episodes)
         for seed, aim in zip(range(seeds.learner + 2**32, 2**62, 2**32), earlier, strict=False)
@@ -59,6 +59,13 @@ def check_scenario(scenario: Scenario) -> None:
     """Raise now what every run would raise later."""
     world, goal = _worlds(scenario, Seeds(0, 0, 0))[1]
     world.task(world.network, goal)
+
+
+def _solved(world: World, goal: Id | None) -> Router:
+    try:
+        return solve(world, goal)
+    except InputError as error:
+        raise InputError(f"{error} Set `before` to a method that learns the old router.") from error
 
 
 def _worlds(scenario: Scenario, seeds: Seeds) -> tuple[list[Aim], Aim]:

@@ -10,6 +10,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from pickle import PicklingError
 from typing import Any, Protocol
 
 from wayshift.errors import InputError, WayshiftError, require
@@ -67,7 +68,8 @@ class Runner:
         import joblib
 
         if not self.scheduler:
-            workers = min(self.workers or joblib.cpu_count(), jobs)
+            # With one worker joblib stays in this process, which a lone job could then crash.
+            workers = min(self.workers or joblib.cpu_count(), max(jobs, 2))
             # Arrays that joblib maps read-only would have every kernel compiled a second time.
             options = {"initializer": _serve, "initargs": (os.getpid(),), "max_nbytes": None}
             yield {"backend": "loky", "n_jobs": workers, **options}, BrokenExecutor
@@ -97,6 +99,10 @@ class _Session:
         while len(self.finished) < len(self._jobs):
             try:
                 self._dispatch(self._batches(), options)
+            except PicklingError as error:
+                raise InputError(
+                    "A map or a method cannot be sent to other processes. Use one worker."
+                ) from error
             except deaths:
                 for job in [job for job in self._sent if job.key not in self.finished]:
                     try:
