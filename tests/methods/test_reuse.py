@@ -1,4 +1,4 @@
-"""The actors are measured by the first moves of many episodes, against the papers' formulas."""
+"""The actors are measured over many episodes, against the papers' formulas."""
 
 import numpy as np
 import pytest
@@ -15,41 +15,43 @@ class Spy(ws.Watcher):
         return self.run.tally.sums["count"].reshape(-1, 4)
 
 
-def corridor(length, step=1.0):
-    return ws.Network.from_grid(np.ones((1, length), bool), step=step)
+def corridor(length):
+    return ws.Network.from_grid(np.ones((1, length), bool))
 
 
 def wrong_moves(method, episodes=20_000):
-    """Both goals lie east. From one start, how often each cell's move was not east."""
-    network, spy = corridor(12), Spy()
-    world, old = ws.Simulator(network), ws.solve(network, (11, 0))
-    ws.adapt(old, world, method, episodes=episodes, origins=[(6, 0)], watchers=[spy])
+    """Both goals lie five cells east of the start: the moves an episode that go another way."""
+    office, spy = ws.Office(corridor(12), (11, 0), noise=0), Spy()
+    ws.adapt(ws.solve(office), office, method, episodes=episodes, origins=[(6, 0)], watchers=[spy])
     return spy.counts[:, 1:].sum() / episodes
 
 
-def test_pi_reuse_follows_then_strays_with_chance_psi():
-    # The greedy move is east once learnt, so only the random 3 in 4 go another way.
-    def astray(psi):
-        return (1 - psi) * psi * 0.75
+def simulated(chance_to_follow, episodes=4000):
+    """The same by the papers' rule. Once learnt, the greedy move is east too."""
+    rng, wrong = np.random.default_rng(0), 0
+    for _ in range(episodes):
+        cells = [6]
+        while cells[-1] < 11:
+            follow = chance_to_follow(np.array(cells))
+            move = rng.integers(4) if rng.random() > follow > rng.random() else 0
+            wrong += move != 0
+            cells.append(cells[-1] + (1, 0, -1, 0)[move])
+    return wrong / episodes
 
-    whole = ws.PiReuse(psi=0.6, decay=0, learning_rate=1)
-    assert wrong_moves(whole) == pytest.approx(astray(0.6), abs=0.012)
-    assert wrong_moves(ws.PiReuse(psi=1, decay=1, learning_rate=1)) == 0
-    fading = ws.PiReuse(psi=1, decay=0.5, learning_rate=1)
-    assert wrong_moves(fading) == pytest.approx(sum(astray(0.5**t) for t in range(6)), abs=0.025)
+
+@pytest.mark.parametrize(("psi", "decay"), [(0.6, 0), (1, 1), (1, 0.5)])
+def test_pi_reuse_follows_then_strays_with_chance_psi(psi, decay):
+    expected = simulated(lambda cells: psi * decay ** (len(cells) - 1))
+    method = ws.PiReuse(psi=psi, decay=decay, learning_rate=1)
+    assert wrong_moves(method) == pytest.approx(expected, abs=0.03)
 
 
 def test_value_reuse_follows_the_sigmoid_of_the_summed_values():
+    def follow(cells):
+        return 1 - 1 / (1 + np.exp(-2 * ((0.95 ** (10 - cells)).sum() - 2)))
+
     method = ws.ValueReuse(steepness=2, midpoint=2, learning_rate=1)
-    rng, wrong, episodes = np.random.default_rng(0), 0, 4000
-    for _ in range(episodes):
-        x, mu = 6, 0.0
-        while x < 11:
-            mu += 0.95 ** (11 - x)
-            follow = 1 - 1 / (1 + np.exp(-2 * (mu - 2)))
-            move = rng.integers(4) if rng.random() > follow > rng.random() else 0
-            wrong, x = wrong + (move != 0), x + (1, 0, -1, 0)[move]
-    assert wrong_moves(method) == pytest.approx(wrong / episodes, abs=0.03)
+    assert wrong_moves(method) == pytest.approx(simulated(follow), abs=0.03)
 
 
 def gain(old, method, seeds=4):

@@ -43,7 +43,8 @@ class Reuse(NamedTuple):
     by_value: bool
     first_level: float
     tau_growth: float
-    epsilon: float  # the chance of a random move once no advice is left
+    epsilon: float  # the chance of a random move, whatever the strategy says
+    stretch: float  # 1 / (1 - epsilon), which takes that share of uniform draws past 1
     policies: NDArray[Any]  # those to draw from: the old ones and, in prq, the new one
     shortest: Floats  # by state: the believed cost to the goal; empty on a reward task
     turn: NDArray[Any]  # one item: this episode's policy and level, and the largest |gain| so far
@@ -100,11 +101,11 @@ def _choose_advised(actor: Any, table: Table, state: int, rng: Ints) -> int:
     turn["level"] = faded = level * advice["fade"]
     # With q = 1 - p, it follows if a draw is above q, and otherwise strays if that is above q^2.
     # Comparing by products spares a division that the next step would have to wait for.
-    drawn = 1.0 - uniform(rng)
+    drawn = (1.0 - uniform(rng)) * actor.stretch
     over, under = (1.0, 1.0 + faded) if actor.by_value else (1.0 - level, 1.0)
     # All three moves are at hand before one is picked: no branch here could be predicted.
     random = random_pair(table, state, rng)
-    advised = random if advice["pair"] == NO_PAIR else advice["pair"]
+    advised = pick((advice["pair"] == NO_PAIR) | (drawn > 1.0), random, advice["pair"])
     greedy = table.best[state]
     follows, strays = drawn * under > over, drawn * under * under > over * over
     return pick(follows, advised, pick(strays, random, greedy))

@@ -20,7 +20,7 @@ from wayshift.network.checks import check_range
 from wayshift.network.matching import carry
 from wayshift.network.model import SureModel
 
-_EPSILON = 0.1  # with costs: random moves, without which the first route found would stay
+_EPSILON = 0.1  # with costs, this share of all moves is random, or the first route found would stay
 _NEARNESS = 0.95  # on a network with costs, V is this to the power of the moves to the old goal
 
 
@@ -36,7 +36,9 @@ class _Reusing(QMethod):
             shortest = -SureModel(run.task, run.belief.mean).solution.value
             first_value, epsilon = -shortest[shortest < np.inf].max(), _EPSILON
         run.use_values(np.full(len(run.task.layout.edge), first_value))
-        actor = self.actor(run)._replace(shortest=shortest, epsilon=epsilon)
+        actor = self.actor(run)._replace(
+            shortest=shortest, epsilon=epsilon, stretch=1 / (1 - epsilon)
+        )
         run.findings["scores"] = actor.policies["score"]
         return self.practise(run, run.starts(), actor)
 
@@ -92,7 +94,7 @@ class Prq(PiReuse, ValueReuse):
     """Each episode, draw an old policy or the new one with a chance in proportion to exp(tau W).
 
     W is the mean score of that policy's episodes. An old policy is used through `strategy`, with
-    that method's settings; the new one acts greedily or, with costs, epsilon-greedily.
+    that method's settings; the new one acts greedily.
     """
 
     name: ClassVar[str] = "prq"
@@ -116,7 +118,7 @@ def _actor(run: Run, advice: NDArray[Any], by_value: bool, first_level: float) -
     turn = np.zeros(1, TURN)
     turn["span"] = 1.0
     policies = np.zeros(max(len(run.sources), 1), POLICY)
-    return Reuse(advice, by_value, first_level, 0.0, 0.0, policies, np.empty(0), turn)
+    return Reuse(advice, by_value, first_level, 0.0, 0.0, 1.0, policies, np.empty(0), turn)
 
 
 def _advice(run: Run) -> NDArray[Any]:

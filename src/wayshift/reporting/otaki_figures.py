@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _LOOKS = {
     name: look(at) for at, name in enumerate(("error", "w-copy", "copy", "init", "w-copy-two-way"))
 } | {NOTHING: UNTOUCHED}
+_LOOKS["w-copy"]["linestyle"] = "--"  # it often lies on top of error
 _NEVER = 400_000  # steps: where a run that never recovered is drawn
 _SMOOTHING = 3  # readings, four episodes apart
 _SIZE_LABELS = {

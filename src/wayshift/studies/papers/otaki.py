@@ -64,6 +64,7 @@ CAPTIONS = {
     "errors": "The mean test error over 800 episodes, and the share of runs that end optimal.",
     "w-copy-against-error": "w-copy minus error in the mean test error over the first episodes or "
     "steps,\nin percent of error's, with paired 95% intervals. Below 0 w-copy wins.",
+    "batch-size": "The same on the two small maps.",
 }
 
 
@@ -150,6 +151,7 @@ def reproduce(runner: Runner, seeds: int | None) -> Findings:
         name: frame({"case": case} | row for case, runs in cases.items() for row in make(runs))
         for name, make in makers.items()
     }
+    tables["batch-size"] = frame(row for name in DRAWINGS for row in _batches(results[name]))
     tables["size"] = frame(_sizes(results["size"]))
     tables["results"] = pl.concat(each.results for name, each in results.items() if name != "size")
     return Findings(results, tables, CAPTIONS)
@@ -196,12 +198,24 @@ def _errors(runs: dict[str, Series]) -> Iterator[Row]:
 def _differences(runs: dict[str, Series]) -> Iterator[Row]:
     pairs = {name.split()[1]: (name, "error") for name in RIVALS[1:]}
     pairs |= {suffix: (f"w-copy {suffix}", f"error {suffix}") for suffix in _VARIANTS}
-    for setting, methods in pairs.items():
+    for setting, (ours, theirs) in pairs.items():
         row: Row = {"setting": setting}
-        for window, (axis, until) in WINDOWS.items():
-            ours, theirs = (runs[method].area("test_error", axis, until) for method in methods)
-            row |= estimate(window, 100 * (ours - theirs) / (theirs.mean() or 1.0))
+        for window in WINDOWS:
+            row |= _excess(runs[ours], runs[theirs], window)
         yield row
+
+
+def _batches(result: Comparison) -> Iterator[Row]:
+    (((name, _), runs),) = result.series.items()
+    for size in BATCH_SIZES:
+        pair = runs[f"w-copy xi={size}"], runs[f"error xi={size}"]
+        yield {"map": name, "xi": size} | _excess(*pair, "100 episodes")
+
+
+def _excess(ours: Series, theirs: Series, window: str) -> Row:
+    """Our mean test error beyond theirs, in percent of theirs."""
+    own, other = (series.area("test_error", *WINDOWS[window]) for series in (ours, theirs))
+    return estimate(window, 100 * (own - other) / (other.mean() or 1.0))
 
 
 def _sizes(result: Comparison) -> Iterator[Row]:
