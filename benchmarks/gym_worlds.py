@@ -127,7 +127,7 @@ def hole(data):
 
     def row(starts):
         lengths = [None, 1] if starts == "chosen" else [None]
-        settings = itertools.product([None, 0.03, 0.1, 0.3], [0.03, 0.1, 0.5], lengths)
+        settings = itertools.product([None, 0.03, 0.1, 0.3], [0.01, 0.03, 0.1, 0.5], lengths)
         rivals = [ws.Copy(learning_rate=a, epsilon=e, episode_length=n) for a, e, n in settings]
         best = min(rivals, key=lambda method: steps_to_recover(tuning, method, starts))
         theirs, capped = steps_to_recover([(exact, world) for world in reported], best, starts)

@@ -20,6 +20,7 @@ from wayshift.network.model import RandomModel, Solution
 from wayshift.network.task import Task
 
 _MAP_WEIGHT = 20.0  # the map's word on where a move leads, in samples
+_THIN = 100.0  # samples of a pair
 _LONGEST = 0.9999  # discount: an undiscounted guess may hold a cycle that pays for ever
 
 Effort = tuple[float, int]  # of value iteration: its precision, and the most sweeps
@@ -87,8 +88,9 @@ class Outlook:
         redrawn, rows = random.random(len(self.allowed)) < self.evidence.doubt, self._rows
         if not np.array_equal(redrawn, self.evidence.redrawn):
             rows = self._completed(self.evidence.without(redrawn))
-        weight = random.standard_gamma(rows["count"])
-        noise = np.sqrt(reward_variance(rows) / rows["count"])
+        # Thin evidence counts as little as half, so that a good pair outlives an unlucky start.
+        count = rows["count"] / (1 + _THIN / (_THIN + self.samples[rows["pair"]]))
+        weight, noise = random.standard_gamma(count), np.sqrt(reward_variance(rows) / count)
         reward = mean_reward(rows) + noise * random.standard_normal(len(rows))
         extra = random.standard_gamma(self.unseen * self.samples * self.allowed)
         odd = np.flatnonzero(extra > 1e-3)
