@@ -62,3 +62,11 @@ def test_recovering_means_staying_recovered(gaps, failed, steps):
     assert scores["steps_to_recover"] == steps
     assert scores["episodes_to_recover"] == steps / 10
     assert scores["recovered"] == (steps < INF)
+
+
+def test_a_run_of_probes_alone_is_not_judged_by_episode():
+    rows = np.array([(0, 0, 0, 9, 0.5, 0, 0, 0), (2, 10, 0, 0, 0, 0, 0, 0)], float)
+    marks = {"step": np.array([0, 10]), "episode": np.array([0, 5])}
+    series = Series({0: Outcome(rows, "")}, marks, "episode", 0.01)
+    assert series.scores["steps_to_recover"] == 10
+    assert np.isnan([series.scores["episodes_to_recover"], series.scores["mean_test_error"]]).all()

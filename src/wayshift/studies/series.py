@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wayshift.kernels.arrays import Floats, Ints
+from wayshift.kernels.arrays import Flags, Floats, Ints
 from wayshift.studies.readings import AXES, COLUMNS, METRICS
 from wayshift.studies.statistics import Estimate, mean
 from wayshift.studies.store import Outcome
@@ -58,7 +58,13 @@ class Series:
             for curve, outcome in zip(cube, self.outcomes.values(), strict=True):
                 rows = outcome.rows[outcome.rows[:, 0] == code, 1:]
                 curve[: len(rows)] = rows
+        cubes["episode"][self._only_probes, :, len(AXES) :] = np.nan
         return cubes
+
+    @property
+    def _only_probes(self) -> Flags:
+        """By seed: it took steps but no episode, so by episode it would seem to learn for free."""
+        return (self.final[:, 0] > 0) & (self.final[:, 1] == 0)
 
     @cached_property
     def estimates(self) -> dict[str, dict[str, Estimate]]:
@@ -93,8 +99,9 @@ class Series:
         """The first reading, on either axis, after the last that was not within the tolerance."""
         readings = np.concatenate([*self.readings.values(), self.final[:, None]], axis=1)
         within, steps = self._column(readings, "within"), readings[..., 0]
-        lapse = np.where(within == 1, -1, steps).max(axis=1, keepdims=True)
+        lapse = np.where(within == 0, steps, -1).max(axis=1, keepdims=True)
         since = np.where((steps > lapse)[..., None], readings[..., :2], np.inf).min(axis=1)
+        since[self._only_probes, 1] = np.nan
         return list(np.where(np.isnan(within[:, -1:]), np.nan, since).T)
 
     def _column(self, readings: Floats, name: str) -> Floats:
