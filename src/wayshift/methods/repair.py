@@ -11,7 +11,7 @@ from wayshift.kernels.planning import Follow
 from wayshift.kernels.rules import ListedProbes
 from wayshift.methods.base import Method
 from wayshift.methods.repair_rewards import conclude_on_rewards, train_on_rewards
-from wayshift.methods.run import NOTHING, Run
+from wayshift.methods.run import NOTHING, UNLIMITED, Run
 from wayshift.methods.scout import Scout
 from wayshift.network.checks import check_range
 from wayshift.network.model import Solution, cost_model
@@ -108,7 +108,8 @@ class _Rounds:
             return f"the estimated gap is under the tolerance of {100 * self.tolerance:g}%"
         self.idle = 0 if gap < 0.9 * self.lowest - 1e-12 else self.idle + 1
         self.lowest = gap if self.idle == 0 else self.lowest
-        if self.idle > _PATIENCE and run.open_ended:
+        endless = run.open_ended or (run.setting.chosen and run.setting.steps == UNLIMITED)
+        if self.idle > _PATIENCE and endless:  # probes are no episodes, so those set no limit
             return "more samples no longer lower the estimated gap"
         return None
 
