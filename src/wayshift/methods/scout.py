@@ -33,7 +33,7 @@ class Scout:
         self._trips = np.bincount(origins, minlength=states) / len(origins)
         self._tree = new_tree(task.layout, np.full(len(task.layout.edge), np.inf))
         self._moving, self._settled = task.moving, 0
-        self._through, self._drawn = np.empty(states), np.empty(edges)
+        self._through = np.empty(states)
         self._scratch = np.empty(states, np.uint32), np.empty(LONGEST, np.uint32)
         self._turning, self._slower = np.zeros((2, edges), np.float32)  # averaged over surveys
         self._surveyed = False
@@ -91,9 +91,10 @@ class Scout:
 
     def draw_gap(self, revision: Revision) -> float:
         """The gap that the surveyed routes would have in one world drawn from the belief."""
-        draw_costs(revision.posterior.kinds, _normal_quantiles(), self._rng, self._drawn)
-        ideal = -float(self.solve(self._drawn).value[self._origins].mean())
-        return max(float((self._traffic * self._drawn).sum()) / ideal - 1, 0.0)
+        drawn = np.empty(len(self._traffic))
+        draw_costs(revision.posterior.kinds, _normal_quantiles(), self._rng, drawn)
+        ideal = -float(self.solve(drawn).value[self._origins].mean())
+        return max(float((self._traffic * drawn).sum()) / ideal - 1, 0.0)
 
     def refining(self, edges: Ints | slice = slice(None), earlier: Ints | int = 0) -> Floats:
         """The regret a trip that one sample of each edge saves, after `earlier` more of them."""
