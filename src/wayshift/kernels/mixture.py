@@ -13,6 +13,7 @@ Singles = NDArray[np.float32]
 
 STEADY, SLOWER, FASTER = range(3)
 FLOOR = 1e-9  # a free edge is taken to cost this share of a typical one
+_SLIGHT = 0.02  # a kind less likely than this, despite samples, is left out of an estimate
 _UNFREE = math.log(0.1 / FLOOR)  # the usual rise of x when a free edge turns out to cost something
 
 
@@ -182,7 +183,7 @@ def write_posterior(
             kinds.weight[edge, kind], kinds.x[edge, kind] = weight, x
             kinds.variance[edge, kind] = width
             weight = counts[kind] * (scale if sampled else 1.0)
-            if weight > 1e-12:
+            if weight > (_SLIGHT if sampled else 1e-12):
                 cost = np.exp(x + width / 2)
                 counted, first = counted + weight, first + weight * cost
                 second += weight * cost * cost

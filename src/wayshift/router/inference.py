@@ -38,6 +38,9 @@ _NO_DRIFT = 0.9  # the belief in no drift at all from which none is assumed
 _EXACT = 1e-20  # the variance of a sample without noise
 _FITTED, _DRIFT_FITTED = 50_000, 3000  # edges enough to fit what is shared, and the drift
 _ROUNDS = 5
+_NEGLIGIBLE = 0.15  # the belief in a slope below which it is dropped
+# Noise that is not lognormal shifts every observed x alike, by about this share of its variance.
+_SHAPE_BIAS = 0.3
 _BROAD = 50  # edges to see before they speak for the rest: a few may be just one jammed street
 _CLEAR = 0.7  # the weight from which a redrawn edge casts doubt on its neighbours
 _NOISE_WEIGHT = 12.0  # samples that the pooled noise counts for beside an edge's own
@@ -140,12 +143,14 @@ class _Fit:
 
     def _fit_slopes(self, normal: Floats) -> None:
         """Ridge regression, each slope then shrunk by the chance that it is really zero."""
-        drift = self.shared.drift
+        drift, bias = self.shared.drift, (_SHAPE_BIAS * float(self.seen.blur.mean())) ** 2
+        normal = normal - np.outer(normal[:, 0], normal[0]) * bias / (1 + bias * normal[0, 0])
         scale = np.sqrt([1.0 if self.informed else 25.0, drift, drift / 4])
         system = normal[:, :3] * np.outer(scale, scale)
         covariance = np.linalg.inv(system + np.diag(1 + 1e-12 * system.diagonal()))
         slopes, left = covariance @ (normal[:, 3] * scale), np.abs(covariance.diagonal())
         real = 1 / (1 + np.exp(-np.minimum(slopes**2 / left + np.log(left), 100) / 2))
+        real *= real > _NEGLIGIBLE
         self.shared.slopes[:] = real * slopes * scale
         doubt = real[0] * (left[0] + (1 - real[0]) * slopes[0] ** 2)
         self.factor_variance = float(scale[0] ** 2 * doubt)
