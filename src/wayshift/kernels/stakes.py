@@ -46,6 +46,29 @@ def load_tree(tree: Tree, settled: int, trips: Floats, through: Floats, traffic:
             traffic[tree.layout.edge[tree.best[state]]] += through[state]
 
 
+@inline
+def _trace(
+    tree: Tree, pair: int, rank: Ints, variance: Floats, cycle: Ints
+) -> tuple[int, int, float, int]:
+    """Write the tree's way from a pair's state to cycle[:kept], and the pair's to cycle[other:].
+
+    Returns kept, other, the variance on both ways, and the state that the pair's way came to.
+    """
+    layout, kept, other = tree.layout, 0, LONGEST - 1
+    ours, theirs, cycle[other] = layout.source[pair], layout.target[pair], layout.edge[pair]
+    total = variance[cycle[other]]
+    while ours != theirs and kept < other:
+        step = tree.best[ours if rank[ours] > rank[theirs] else theirs]
+        if step == NO_PAIR:
+            break
+        if rank[ours] > rank[theirs]:
+            cycle[kept], ours, kept = layout.edge[step], layout.target[step], kept + 1
+        else:
+            cycle[other - 1], theirs, other = layout.edge[step], layout.target[step], other - 1
+        total += variance[layout.edge[step]]
+    return kept, other, total, theirs
+
+
 @kernel
 def weigh_decisions(
     tree: Tree,
@@ -74,28 +97,11 @@ def weigh_decisions(
         if tree.best[state] == NO_PAIR or trips == 0.0:
             continue
         for pair in range(layout.first[state], layout.first[state + 1]):
-            ours, theirs = state, layout.target[pair]
-            margin = tree.value[state] - tree.value[theirs] + tree.cost[pair]
+            by_pair = tree.value[layout.target[pair]] - tree.cost[pair]
+            margin = tree.value[state] - by_pair
             if pair == tree.best[state] or not margin < np.inf:
                 continue
-            # The tree's way fills `cycle` from the front, and the other way from the back.
-            kept, other = 0, LONGEST - 1
-            cycle[other] = layout.edge[pair]
-            total = variance[cycle[other]]
-            while ours != theirs and kept < other:
-                if rank[ours] > rank[theirs]:
-                    if tree.best[ours] == NO_PAIR:
-                        break
-                    edge, ours = layout.edge[tree.best[ours]], layout.target[tree.best[ours]]
-                    cycle[kept] = edge
-                    kept += 1
-                else:
-                    if tree.best[theirs] == NO_PAIR:
-                        break
-                    edge, theirs = layout.edge[tree.best[theirs]], layout.target[tree.best[theirs]]
-                    other -= 1
-                    cycle[other] = edge
-                total += variance[edge]
+            kept, other, total, meeting = _trace(tree, pair, rank, variance, cycle)
             if kept == 0:  # it only comes back here
                 continue
             total += 1e-50  # keeps the density within single precision
@@ -105,7 +111,7 @@ def weigh_decisions(
                 stakes.slower[edge] = max(
                     stakes.slower[edge], trips * _excess(1.0 * rise[edge], margin)
                 )
-            length = tree.cost[pair] + tree.value[theirs] - tree.value[layout.target[pair]]
+            length = tree.value[meeting] - by_pair
             share = min(1.0, STRETCH / (LONGEST - other))
             gain = trips * _excess(fall * share * length, margin)
             for edge in cycle[other:LONGEST]:
