@@ -18,7 +18,7 @@ def steps(runs, cap: int) -> str:
     middle, failed = median(runs), int(np.isinf(runs).sum())
     if np.isinf(middle):
         return f"> {cap:,}"
-    return f"{middle:,.0f}" + f" ({failed} cut off)" * bool(failed)
+    return f"{middle:,.0f}" + f" ({failed} unrecovered)" * bool(failed)
 
 
 def against(ours, baselines: dict, cap: int) -> list[str]:
@@ -52,7 +52,7 @@ def print_tables(results: dict, caps: dict) -> None:
                 mine = median(parts["repair", "regret"])
                 best = min(median(each["runs"]) for each in parts["baselines", "regret"].values())
                 demand.append([*row, f"{mine:.2%}", f"{best:.2%}", f"{mine / best:.2f}"])
-            elif median(ours) or row[3] != "0":
+            elif row[4] != "neither needs any":
                 demand.append([*row, "", "", ""])
     for scenario in [*dict.fromkeys(scenario for _, scenario in results), "all"]:
         row = [scenario]
