@@ -25,6 +25,7 @@ Slips = tuple[float, float]  # moves that went astray, and all moves
 _Z90 = 1.6449  # half the width of a 90% interval, in standard deviations
 _HAZARD = 0.01  # the chance that an edge was redrawn since its last live observation
 _TRUSTED = 3.0  # standard deviations by which one live observation may move an estimate
+_NOMINAL_DOUBT = 0.02  # the relative deviation left in a nominal cost that nothing contradicts
 _CLEAR = 0.9  # the belief from which an edge is listed as changed
 _NOTABLE = math.log(1.25)  # and the least change that is listed
 
@@ -170,6 +171,9 @@ class Revision:
         exact = (old.mean[seen] == 0) | (self.observed == 0) if self.noise else slice(None)
         mean[seen[exact]] = self.observed[exact]
         variance[seen[exact]] = (self.noise * self.observed[exact]) ** 2 / self.count[exact]
+        if self.noise and not old.samples:  # noisy samples cannot show nominal costs to be exact
+            least = mean**2 / (_NOMINAL_DOUBT**-2 + self.fresh.count / self.noise**2)
+            np.maximum(variance, least, out=variance)
         nominal = self.reviser.network.costs
         priced = np.flatnonzero(nominal > 0)[:: len(nominal) // 5000 + 1]
         ratio = mean[priced] / nominal[priced] if len(priced) else np.ones(1)
