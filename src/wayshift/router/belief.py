@@ -172,7 +172,8 @@ class Revision:
         mean[seen[exact]] = self.observed[exact]
         variance[seen[exact]] = (self.noise * self.observed[exact]) ** 2 / self.count[exact]
         if self.noise and not old.samples:  # noisy samples cannot show nominal costs to be exact
-            least = mean**2 / (_NOMINAL_DOUBT**-2 + self.fresh.count / self.noise**2)
+            least = (_NOMINAL_DOUBT * mean) ** 2
+            least[seen] /= 1 + self.count * (_NOMINAL_DOUBT / self.noise) ** 2
             np.maximum(variance, least, out=variance)
         nominal = self.reviser.network.costs
         priced = np.flatnonzero(nominal > 0)[:: len(nominal) // 5000 + 1]
