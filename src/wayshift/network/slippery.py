@@ -9,7 +9,8 @@ from wayshift.kernels.arrays import Floats, Ints
 from wayshift.kernels.slippery import Wave, advance, lay_out
 from wayshift.network.task import Task
 
-PRECISION = 5e-10  # of a typical move's cost: a value errs by at most this much a move to go
+# A value errs by at most the tolerance for each move to go, and in practice by under half that.
+_A_MOVE, _A_TRIP = 1.5e-9, 1.5e-6  # of a typical move's cost
 _MOST_SWEEPS = 1_000_000
 _SLICE = 10_000_000  # backups between returns to Python, where Ctrl-C is heard
 _GIVES_UP = 255  # in place of a direction
@@ -27,7 +28,7 @@ def solve_slippery(
     giving_up = 4 * (farthest + 10 * typical)
     while (wave.best[1:] == _GIVES_UP).any():
         wave.value[1:-1], wave.best[:], wave.stale[:] = -giving_up, _GIVES_UP, True
-        _converge(wave, PRECISION * typical)
+        _converge(wave, typical * min(_A_MOVE, _A_TRIP * typical / (farthest + typical)))
         giving_up *= 1e4
     return wave.value[:-1], wave.best
 

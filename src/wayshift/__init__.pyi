@@ -1,0 +1,137 @@
+"""The public interface: every name here is reachable as `wayshift.<name>`."""
+
+from .errors import InputError, Interrupted, NoRoute, WayshiftError, WorldError
+from .formats.changes import read_change
+from .formats.costs import read_costs
+from .formats.read import read_network
+from .methods.agent import Problem, PythonMethod
+from .methods.base import Method
+from .methods.learning import adapt, learn, solve
+from .methods.measures import frontier, gap, hop_weights, hops, test_error
+from .methods.planning import DynaQ, DynaQPlus, PrioritizedSweeping, Replan
+from .methods.repair import Repair
+from .methods.restarts import Copy, Error, Init, WCopy, WCopyTwoWay
+from .methods.reuse import PiReuse, Prq, ValueReuse
+from .methods.reuse_baselines import Boltzmann, EpsilonGreedy, Greedy, Random
+from .methods.reuse_library import PolicyLibrary
+from .methods.run import Watcher
+from .methods.table import METHODS
+from .network.change import Change
+from .network.network import Network
+from .network.places import Place, find_place
+from .network.select import find_change
+from .network.town import town
+from .reporting.animation import animate
+from .reporting.change_page import report
+from .reporting.compare import compare
+from .reporting.curves import plot_curves
+from .reporting.export_sumo import export_sumo_weights
+from .reporting.exports import export_affected, export_costs, export_policy, export_routes
+from .reporting.plots import (
+    plot_change,
+    plot_frontier,
+    plot_network,
+    plot_policy,
+    plot_route,
+    plot_values,
+)
+from .reporting.recording import Recording, record
+from .reporting.reproduce import reproduce
+from .reporting.study_page import study_page
+from .reporting.study_plots import plot_recovery, plot_study
+from .router.effects import effects
+from .router.route import Route
+from .router.router import Router
+from .router.store import load
+from .studies.comparison import Comparison
+from .worlds.base import World
+from .worlds.gym import GymWorld, gym_world
+from .worlds.office import Office
+from .worlds.probe import ProbeWorld
+from .worlds.simulator import Simulator
+from .worlds.sumo import SumoWorld
+from .worlds.trip_log import TripLog
+
+__version__: str
+
+__all__ = [
+    "METHODS",
+    "Boltzmann",
+    "Change",
+    "Comparison",
+    "Copy",
+    "DynaQ",
+    "DynaQPlus",
+    "EpsilonGreedy",
+    "Error",
+    "Greedy",
+    "GymWorld",
+    "Init",
+    "InputError",
+    "Interrupted",
+    "Method",
+    "Network",
+    "NoRoute",
+    "Office",
+    "PiReuse",
+    "Place",
+    "PolicyLibrary",
+    "PrioritizedSweeping",
+    "ProbeWorld",
+    "Problem",
+    "Prq",
+    "PythonMethod",
+    "Random",
+    "Recording",
+    "Repair",
+    "Replan",
+    "Route",
+    "Router",
+    "Simulator",
+    "SumoWorld",
+    "TripLog",
+    "ValueReuse",
+    "WCopy",
+    "WCopyTwoWay",
+    "Watcher",
+    "WayshiftError",
+    "World",
+    "WorldError",
+    "adapt",
+    "animate",
+    "compare",
+    "effects",
+    "export_affected",
+    "export_costs",
+    "export_policy",
+    "export_routes",
+    "export_sumo_weights",
+    "find_change",
+    "find_place",
+    "frontier",
+    "gap",
+    "gym_world",
+    "hop_weights",
+    "hops",
+    "learn",
+    "load",
+    "plot_change",
+    "plot_curves",
+    "plot_frontier",
+    "plot_network",
+    "plot_policy",
+    "plot_recovery",
+    "plot_route",
+    "plot_study",
+    "plot_values",
+    "read_change",
+    "read_costs",
+    "read_network",
+    "record",
+    "report",
+    "reproduce",
+    "solve",
+    "study_page",
+    "test_error",
+    "town",
+]
