@@ -246,5 +246,6 @@ def test_a_gap_measured_before_a_live_update_is_not_quoted(bridge):
 
 
 def test_importing_the_package_loads_no_drawing_library():
-    code = "import sys; from wayshift import *; sys.exit(bool({'matplotlib', 'jinja2'} & set(sys.modules)))"
+    loaded = "{'matplotlib', 'jinja2'} & set(sys.modules)"
+    code = f"import sys; from wayshift import *; sys.exit(bool({loaded}))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

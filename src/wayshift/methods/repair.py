@@ -119,7 +119,7 @@ class _Rounds:
     def _knows_the_noise(self, revision: Revision) -> bool:
         if self.run.task.slippery and revision.belief.slips[1] < _SLIP_TRIES:
             return self.run.steps > 2 * _SLIP_TRIES
-        return self.run.steps >= min(_FEWEST, 8 + 2 * len(self.pair_of))
+        return self.run.steps >= max(min(_FEWEST, 8 + 2 * len(self.pair_of)), 3 * self.least)
 
     def _probes(self, revision: Revision, size: int) -> Ints:
         edges = self.scout.best_samples(size)

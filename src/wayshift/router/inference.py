@@ -47,6 +47,7 @@ _NOISE_WEIGHT = 12.0  # samples that the pooled noise counts for beside an edge'
 _JUMP_WEIGHT = 3.0  # edges that the usual redraw counts for
 # Gamma priors on the rate of redraws from each cause: anywhere, by exposure, and beside another.
 _COUNTS, _EXPOSURES = np.array([1.0, 1.5, 0.5]), np.array([0.1, 0.15, 2.0])
+_TOWN = 20_000  # edges: past this, the prior on redraws anywhere gives way sooner to samples
 _SOBER = np.array([0.3, 0.3, 2.0])  # the same for estimates, with a count of 0: no suspicion
 
 
@@ -102,6 +103,7 @@ class _Fit:
 
     def __init__(self, before: Before, seen: Seen, nodes: int, informed: bool) -> None:
         self.before, self.informed = before, informed
+        self.weight = np.array([min(1.0, _TOWN / len(before.x)), 1.0, 1.0])  # of those priors
         self.stride = len(seen.edges) // _FITTED + 1
         self.seen = Seen(*(np.ascontiguousarray(part[:: self.stride]) for part in seen))
         self.drift_prior = np.exp(-np.sqrt(_DRIFTS))
@@ -157,8 +159,8 @@ class _Fit:
 
     def _fit_redraws(self, sums: Tallies) -> None:
         shared, (weight, miss, square) = self.shared, sums.jumps.T
-        shared.rates[:] = (_COUNTS + self.stride * sums.blame) / (
-            _EXPOSURES + self.stride * sums.exposed
+        shared.rates[:] = (_COUNTS * self.weight + self.stride * sums.blame) / (
+            _EXPOSURES * self.weight + self.stride * sums.exposed
         )
         total, side = weight + _JUMP_WEIGHT, np.sign(JUMP[1:])
         moved = (miss + _JUMP_WEIGHT * (JUMP - shared.jump)[1:]) / total
@@ -166,7 +168,7 @@ class _Fit:
         shared.jump[1:] = side * np.clip(side * (shared.jump[1:] + moved), 0.4, 4)
         shared.jump_variance[1:] = np.maximum((spread + _JUMP_WEIGHT * JUMP_VARIANCE) / total, 0.15)
         found = np.maximum(2 * sums.redrawn - 1, 0).sum(axis=0)[:, None]
-        shown = self.stride * sums.blame / (_SOBER + self.stride * sums.exposed)
+        shown = self.stride * sums.blame / (_SOBER * self.weight + self.stride * sums.exposed)
         self.sober_rates = shown * found**2 / (found**2 + 1) * self.broad
         at, kind = np.nonzero(sums.redrawn > _CLEAR)
         shared.entered[:] = shared.left[:] = False
