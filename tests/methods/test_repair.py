@@ -112,3 +112,11 @@ def test_every_probe_is_counted():
     cost = dict(zip(network.edge_ids, network.costs, strict=True))
     router = ws.learn(ws.ProbeWorld(network, lambda edge: calls.append(edge) or cost[edge]))
     assert router.steps == len(calls) == router.statistics.count.sum() > 0
+
+
+def test_trips_from_one_origin_stop_although_most_roads_are_not_worth_a_detour():
+    free = np.ones((8, 11), bool)
+    free[1:, 5] = False
+    world = ws.Simulator(ws.Network.from_grid(free), noise=0.3)
+    new = ws.adapt(ws.learn(world, (10, 7)), world, origins=[(0, 7)])
+    assert new.steps < 50_000 and "tolerance" in new.summary.stopped

@@ -75,6 +75,7 @@ class _Rounds:
         share = 500 if len(usable) < 30_000 else 100
         self.least = max(4, len(usable) // share, run.sampler.batch if run.sampler else 1)
         self.lowest, self.idle = np.inf, 0
+        self.last_look = 0, np.inf  # the trips when `unlooked` last fell clearly, and its value
 
     def until_done(self) -> str | None:
         while not (why := self._round()):
@@ -97,7 +98,7 @@ class _Rounds:
     def _verdict(self, revision: Revision, gaps: list[float]) -> str | None:
         """Report the estimated gap, and say why to stop if it is time."""
         run = self.run
-        ready = self._knows_the_noise(revision) and self.scout.unlooked < _UNLOOKED * self.tolerance
+        ready = self._has_looked() and self._knows_the_noise(revision)
         while len(gaps) < _CHECK_DRAWS and (run.spent or (ready and self._may_stop(gaps))):
             if len(gaps) >= _CHECK_DRAWS // 3 and np.std(gaps) < 0.2 * np.mean(gaps):
                 break  # on a large network, every draw says much the same
@@ -112,6 +113,14 @@ class _Rounds:
         if self.idle > _PATIENCE and endless:  # probes are no episodes, so those set no limit
             return "more samples no longer lower the estimated gap"
         return None
+
+    def _has_looked(self) -> bool:
+        """Trips never go where a look is not worth the detour, so theirs may end short."""
+        trips, unlooked = self.run.episodes, self.scout.unlooked
+        if unlooked < 0.8 * self.last_look[1]:
+            self.last_look = trips, unlooked
+        stalled = trips > self.last_look[0] + _TRIPS_TO_FIND
+        return stalled or unlooked < _UNLOOKED * self.tolerance
 
     def _may_stop(self, gaps: list[float]) -> bool:
         return bool(np.mean(gaps) + np.std(gaps) < self.tolerance)
