@@ -18,6 +18,7 @@ from wayshift.kernels.table import Table
 NEVER = 2**30  # the hop count of a state that the frontier does not reach
 # Outside the hops an error weighs next to nothing: it is drawn only if none is left inside.
 _OUTSIDE = 1e-100
+_TREE_DEPTH = 20  # roughly: what one update of the sum tree costs, in sums
 _SETTLED = 0.1  # of the peak error inside the hops
 _STALLED = 0.95  # of the last batch's error
 
@@ -27,6 +28,7 @@ PROGRESS = np.dtype(
         ("radius", "i8"),  # k, the number of hops
         ("inside", "i8"),  # how much of the ring lies within the radius
         ("measured", "i8"),  # 1 once this batch's errors are known
+        ("deferred", "i8"),  # 1 while so many are probed that the tree is summed once, afterwards
         ("peak", "f8"),
         ("last", "f8"),
     ]
@@ -92,7 +94,7 @@ def _weigh(starts: ErrorStarts, slot: int, state: int) -> None:
     at, total = np.uint32(len(starts.error) + slot), starts.error[slot] * scale
     if starts.sums[at] != total:
         starts.sums[at] = total
-        while at > 1:
+        while at > 1 and not starts.progress[0]["deferred"]:
             total += starts.sums[at ^ 1]
             at = np.uint32(at >> 1)
             starts.sums[at] = total
@@ -179,6 +181,7 @@ def _start_by_error(starts: Any, table: Table, rng: Ints) -> tuple[int, int]:
     if now["left"] == 0:
         _open_batch(starts, table)
     while True:
+        now["deferred"] |= starts.to_probe.items[0] * _TREE_DEPTH > len(starts.error)
         while starts.to_probe.items[0]:
             slot = _take(starts.to_probe)
             if not starts.two_way:
@@ -186,6 +189,10 @@ def _start_by_error(starts: Any, table: Table, rng: Ints) -> tuple[int, int]:
                     return int(slot), int(table.best[slot])
             elif table.q[slot] > -np.inf and _inside(starts, starts.layout.source[slot]):
                 return int(starts.layout.source[slot]), int(slot)
+        if now["deferred"]:
+            for at in range(len(starts.error) - 1, 0, -1):
+                starts.sums[at] = starts.sums[2 * at] + starts.sums[2 * at + 1]
+            now["deferred"] = 0
         if now["measured"] or not starts.two_way:
             break
         _widen_if_settled(starts)
