@@ -103,7 +103,7 @@ class PythonMethod(Method):
             q = run.table.q.copy()
             q[best[best != NO_PAIR]] = 1.0
             return Solution((best != NO_PAIR).astype(float), best), q
-        value = cost_model(task, belief.mean, belief.slip * task.slippery).evaluate(best)
+        value = cost_model(task, belief.mean, belief.slip).evaluate(best)
         value[task.alive & (value == -np.inf)] = 0.0  # not learnt, which is not "cut off"
         return Solution(value, best), None
 

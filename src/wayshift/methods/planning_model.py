@@ -21,7 +21,7 @@ def start_model(run: Run, forgetting: float) -> RunningModel:
     if run.task.rewards:
         run.use_values(copied_values(run))
     else:
-        known = cost_model(run.task, run.belief.mean, run.belief.slip * run.task.slippery)
+        known = cost_model(run.task, run.belief.mean, run.belief.slip)
         run.use_values(known.action_values(known.solution.value))
     solve_model(run, model)
     return model

@@ -123,7 +123,7 @@ class Checks:
         costs: Floats = belief.mean
         if not run.sources:
             costs = np.where(run.statistics().count > 0, costs, 0.0)
-        model = cost_model(run.task, costs, belief.slip * run.task.slippery)
+        model = cost_model(run.task, costs, belief.slip)
         gap = model.gap(learnt_moves(run, belief))
         run.report(np.inf if gap.failed else gap.gap)
         return gap.within(_CLOSE if self.noisy else _EXACT)

@@ -184,8 +184,8 @@ class SlipperyModel(RandomModel):
 
 
 def cost_model(task: Task, costs: Floats, slip: float = 0.0) -> Model:
-    """The model of a routing task with these mean edge costs."""
-    return SlipperyModel(task, costs, slip) if slip else SureModel(task, costs)
+    """The model of a routing task with these mean edge costs. Only a slippery one uses `slip`."""
+    return SlipperyModel(task, costs, slip) if slip and task.slippery else SureModel(task, costs)
 
 
 def move_costs(task: Task, costs: Floats) -> Floats:

@@ -92,7 +92,7 @@ class Router:
         task = self.task
         if goal is not None:
             task = Task(task.network, goal, random_moves=task.slippery)
-        return cost_model(task, self.belief.mean, self.belief.slip if task.slippery else 0.0)
+        return cost_model(task, self.belief.mean, self.belief.slip)
 
     def action_values(self) -> Floats:
         """By pair: Q, as learnt, or as it follows from the values."""
