@@ -54,7 +54,7 @@ class Repair(Method):
 
 
 def _plan(run: Run, belief: Belief) -> Solution:
-    return cost_model(run.task, belief.mean, belief.slip * run.task.slippery).solution
+    return cost_model(run.task, belief.mean, belief.slip).solution
 
 
 class _Rounds:
@@ -161,6 +161,5 @@ class _Rounds:
         moves, pairs = np.empty(len(best), np.uint32), []
         for state in states.tolist():
             pairs += moves[: walk(run.task.layout.target, best, state, moves)].tolist()
-        run.sampler.policy = run.table.best
-        run.sampler.expect(np.array(pairs[: run.setting.steps - run.steps], np.uint32))
+        run.announce(pairs)
         return ListedProbes(states, np.full(len(states), -1), np.zeros(1, np.int64))

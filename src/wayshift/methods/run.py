@@ -160,12 +160,17 @@ class Run:
         for watcher in self._watchers:
             watcher.on_estimate(self, gap)
 
+    def announce(self, pairs: Ints | list[int]) -> Ints:
+        """Tell the world which pairs come next, as far as the budget goes. Returns those."""
+        assert self.sampler
+        afforded = np.array(pairs[: self.setting.steps - self.steps], np.uint32)
+        self.sampler.policy = self.table.best
+        self.sampler.expect(afforded)
+        return afforded
+
     def probe(self, pairs: Ints, learner: Any = NOTHING) -> bool:
         """Take one step on each pair, as far as the budget goes. Returns whether any is left."""
-        assert self.sampler
-        pairs = np.array(pairs[: self.setting.steps - self.steps], np.uint32)
-        self.sampler.policy = self.table.best
-        self.sampler.expect(pairs)
+        pairs = self.announce(pairs)
         starts = ListedProbes(self.task.layout.source[pairs], pairs, np.zeros(1, np.int64))
         return self.play(starts, NOTHING, learner)
 
