@@ -30,10 +30,6 @@ class Ragged:
     def sizes(self) -> Ints:
         return np.diff(self.first)
 
-    def rows_with(self, chosen: NDArray[np.bool_]) -> Ints:
-        """The rows that hold at least one value marked in `chosen`."""
-        return np.unique(self.first.searchsorted(np.flatnonzero(chosen), side="right") - 1)
-
     def take(self, rows: Ints) -> "Ragged":
         return Ragged.of(self.sizes[rows], self.values[spans(self.first, rows)[1]])
 
