@@ -19,18 +19,22 @@ class Trips:
     time: Floats | None = None  # seconds on the local clock
     first: Ints | None = None  # row i travels edge[first[i]:first[i + 1]]
     failed: Flags | None = None  # the attempt did not get through; None if all did
+    share: Floats | None = None  # by item of a path: how much of the edge it covers; None if all
+    vehicles: Floats | None = None  # whose mean each duration is; None if each is one vehicle's
 
     def __len__(self) -> int:
         return len(self.cost)
 
     def take(self, rows: Any) -> "Trips":
         """The rows at these positions, or those marked."""
-        time, failed = (None if part is None else part[rows] for part in (self.time, self.failed))
+        time, failed, vehicles = _taken(rows, self.time, self.failed, self.vehicles)
         failed = failed if failed is not None and failed.any() else None
         if self.first is None:
-            return Trips(self.edge[rows], self.cost[rows], time, None, failed)
-        paths = Ragged(self.first, self.edge).take(np.arange(len(self))[rows])
-        return Trips(paths.values, self.cost[rows], time, paths.first, failed)
+            return Trips(self.edge[rows], self.cost[rows], time, None, failed, None, vehicles)
+        rows = np.arange(len(self))[rows]
+        paths = Ragged(self.first, self.edge).take(rows)
+        share = None if self.share is None else Ragged(self.first, self.share).take(rows).values
+        return Trips(paths.values, self.cost[rows], time, paths.first, failed, share, vehicles)
 
     @property
     def sizes(self) -> Ints:
@@ -77,6 +81,32 @@ class Trips:
 
 
 @dataclass(frozen=True, eq=False)
+class TripEnds:
+    """Trips whose paths are not known. Column 0 is for the origin, and 1 for the destination.
+
+    An end is the spot `along` the way through an edge, from 0 at its tail to 1 at its head. At 0
+    and 1 it is the node itself. In between it is also that spot on the opposite edge, if any.
+    """
+
+    edge: Ints
+    along: Floats
+    cost: Floats  # by row; NaN if it is only to be predicted
+    time: Floats | None = None  # seconds on the local clock
+    metres: Floats | None = None  # the distance driven; NaN where it is not known
+
+    def __len__(self) -> int:
+        return len(self.cost)
+
+    def take(self, rows: Any) -> "TripEnds":
+        """The rows at these positions, or those marked."""
+        return TripEnds(*_taken(rows, self.edge, self.along, self.cost, self.time, self.metres))
+
+
+def _taken(rows: Any, *columns: Any) -> list[Any]:
+    return [None if column is None else column[rows] for column in columns]
+
+
+@dataclass(frozen=True, eq=False)
 class Record:
     """Experience gathered in advance, which a learner gets all at once."""
 
@@ -88,6 +118,7 @@ class Record:
     periods: int | None = None  # of a day, if the user chose them
     exact: bool = False  # a simulator wrote it, so no duration is a recording fault
     notes: tuple[str, ...] = ()
+    ends: TripEnds | None = None  # more trips, besides `trips`, which may then be empty
 
 
 @inline
