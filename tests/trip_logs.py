@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 import wayshift as ws
+from wayshift.network.parts import About
 
 MONDAY = 1_709_510_400  # 2024-03-04
 HOUR, DAY = 3600, 86_400
@@ -51,3 +52,14 @@ def open_grid(side):
 def ring(count):
     """Edges 0 to count - 1, each of cost 10, from node i to node i + 1."""
     return ws.Network.from_edges(range(count), np.roll(range(count), -1), np.full(count, 10.0))
+
+
+def street_grid(side=10):
+    """Two-way streets a thousandth of a degree apart, north-east of 40.7 N, 74 W."""
+    grid = open_grid(side)
+    xy = grid.nodes.values / 1000 + (-74, 40.7)
+    about = About(unit="s", geographic=True)
+    costs = np.full(len(grid.tail), 10.0)
+    return ws.Network.from_edges(
+        grid.tail, grid.head, costs, nodes=range(side**2), xy=xy, about=about
+    )

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from wayshift.cli import interrupts
 from wayshift.cli.console import note
+from wayshift.core.progress import showing
 from wayshift.methods.run import UNLIMITED, Run, Watcher
 from wayshift.worlds.live import LiveSampler
 
@@ -29,9 +30,12 @@ class Progress(Watcher):
     def __enter__(self) -> Self:
         self._began = time.monotonic()
         self._thread.start()
+        self._reports = showing(self.show)
+        self._reports.__enter__()
         return self
 
     def __exit__(self, *error: object) -> None:
+        self._reports.__exit__(None, None, None)
         self._finished.set()
         self._thread.join()
 

@@ -77,7 +77,10 @@ class Simulation:
 
 @dataclass(frozen=True)
 class Trips:
-    trips: Annotated[Path | None, _log("FILE", "CSV, Parquet or SUMO vehroutes.")] = None
+    trips: Annotated[
+        list[Path] | None,
+        _log("FILE", "CSV, Parquet, SUMO vehroutes or a folder. May be repeated."),
+    ] = None
     trips_edge_column: Annotated[_Text, _log("COLUMN", "Its column of edge ids.")] = None
     trips_from_column: Annotated[_Text, _log("COLUMN", "Its column of first nodes.")] = None
     trips_to_column: Annotated[_Text, _log("COLUMN", "Its column of second nodes.")] = None

@@ -10,6 +10,11 @@ _ISLAND = 200  # nodes; on a small network, a tenth of them
 _STATES_A_NODE = 16  # room for the states that turn restrictions add
 
 
+def town_size(network: Network) -> int:
+    """The fewest nodes that are more than an island."""
+    return max(1, min(_ISLAND, len(network.nodes) // 10))
+
+
 def first_connected(
     network: Network, first: Ints, items: Ints, *, of_edges: bool, backwards: bool
 ) -> Ints:
@@ -22,7 +27,7 @@ def first_connected(
         starts, through = (layout.arrival if backwards else network.tail)[items], items
     else:
         starts, through = items, np.full(len(items), -1)
-    enough = max(1, min(_ISLAND, len(network.nodes) // 10))
+    enough = town_size(network)
     marks = np.zeros(len(layout.node), np.uint8)
     queue = np.empty(_STATES_A_NODE * enough + 1, np.int64)
     found = np.full(len(first) - 1, -1)

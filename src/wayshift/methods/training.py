@@ -7,6 +7,7 @@ import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.errors import InputError, Interrupted, WorldError
+from wayshift.core.units import time_unit
 from wayshift.costs.findings import changed_edges, regional_changes
 from wayshift.costs.model import CostModel
 from wayshift.costs.statistics import Statistics
@@ -76,7 +77,10 @@ class _Training:
             task = routing_task(network, goal, slippery)
         else:
             task = world.task(network, goal)
-            if record := world.record(request.steps):
+            timed = sources and time_unit(belief.unit)
+            if record := world.record(
+                request.steps, belief.mean * belief.seconds if timed else None
+            ):
                 task = Task(network, task.goal, random_moves=slippery)
                 self.log = TakenLog.of(belief, record, network)
                 belief = self.log.logged.model

@@ -25,7 +25,7 @@ def placed(network: N, crs: str, offset: tuple[float, float] = (0, 0)) -> N:
         return network
     about, crs = network.about, crs.strip()
     if not crs:
-        if about.geographic or not _looks_geographic(network.xy):
+        if about.geographic or not looks_geographic(network.xy):
             return network
         notes = (*about.notes, "The coordinates x and y are taken to be longitude and latitude.")
         return replace(network, about=replace(about, geographic=True, notes=notes))
@@ -85,7 +85,7 @@ def _transformer(crs: str) -> Any:
         return None
 
 
-def _looks_geographic(xy: Floats) -> bool:
+def looks_geographic(xy: Floats) -> bool:
     """Whether coordinates of no stated system are degrees: in range, finely given, and local.
 
     A sketch in a unit square or a warehouse in metres starts near zero; no road network does.

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from wayshift.core.arrays import Ints
+from wayshift.core.arrays import Floats, Ints
 from wayshift.core.errors import InputError
 from wayshift.costs.observations import Record
 from wayshift.network.change import Change
@@ -59,8 +59,11 @@ class World(ABC):
     def open(self, task: Task, seed: np.random.SeedSequence) -> AbstractContextManager[Sampler]:
         """Make ready to be sampled. Leaving the context frees whatever the world holds."""
 
-    def record(self, steps: int | None) -> Record | None:
-        """At most `steps` samples, if this world is a record with nothing to choose."""
+    def record(self, steps: int | None, seconds: Floats | None = None) -> Record | None:
+        """At most `steps` samples, if this world is a record with nothing to choose.
+
+        `seconds` are an earlier router's costs by edge, for a record whose paths must be inferred.
+        """
         return None
 
     def truth(self, task: Task) -> MDP | None:

@@ -2,10 +2,11 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from wayshift.core.arrays import Floats
 from wayshift.core.errors import InputError, did_you_mean
 from wayshift.costs.observations import Record
 from wayshift.network.checks import check_range
@@ -13,11 +14,15 @@ from wayshift.network.network import Network
 from wayshift.planning.task import Task
 from wayshift.worlds.base import Sampler, World
 
+if TYPE_CHECKING:
+    from wayshift.formats.trips.log import Log, Skipped
+
 
 class TripLog(World):
-    """Recorded experience, from a CSV or Parquet file or a Polars table. Nothing can be chosen.
+    """Recorded experience. Nothing can be chosen.
 
-    A row is one traversal (`edge`, or `from` and `to`) or one trip (`path`), with its
+    `source` is a CSV or Parquet file, a Polars table, a folder, or a list of those. A row is one
+    traversal (`edge`, or `from` and `to`) or one trip (`path`, or only its two ends), with its
     `travel_time`, and perhaps the `time` at which it began and a `status` that says if it failed.
     With times, costs are also learnt for each period of the day, of `period_minutes` (15 unless
     given). A `.xml` file is read as SUMO's vehroute output.
@@ -33,37 +38,51 @@ class TripLog(World):
         self, network: Network, source: Any, *, period_minutes: int | None = None, **options: Any
     ) -> None:
         from wayshift.formats.trips.columns import LogOptions
-        from wayshift.formats.trips.read import read_trips
-        from wayshift.formats.trips.vehroute import is_vehroutes, read_vehroutes
+        from wayshift.formats.trips.kinds import read_logs
 
         super().__init__(network)
         known = [field.name for field in fields(LogOptions)]
         for name in options.keys() - known:
             raise InputError(f"TripLog has no option {name}.{did_you_mean(name, known)}")
         self._periods = None if period_minutes is None else _periods_a_day(period_minutes)
-        read = read_vehroutes if is_vehroutes(source) else read_trips
-        log = read(source, network, LogOptions(**options))
-        self._log, self.rows, self.skipped = log, len(log.trips), log.skipped
+        self._parts = read_logs(source, network, LogOptions(**options))
+        self._latest: Log | None = None
+        if not any(map(callable, self._parts.values())):
+            self._parts = {"": self._log()}  # the parts need not be held as well
+
+    @property
+    def rows(self) -> int:
+        return len(self._latest or self._log())
+
+    @property
+    def skipped(self) -> tuple["Skipped", ...]:
+        return (self._latest or self._log()).skipped
+
+    def _log(self, seconds: Floats | None = None) -> "Log":
+        from wayshift.formats.trips.log import joined_logs
+
+        parts = self._parts.items()
+        self._latest = joined_logs({n: log(seconds) if callable(log) else log for n, log in parts})
+        return self._latest
 
     def open(self, task: Task, seed: np.random.SeedSequence) -> AbstractContextManager[Sampler]:
         raise InputError("A trip log cannot be sampled: it holds only what was recorded.")
 
-    def record(self, steps: int | None) -> Record:
+    def record(self, steps: int | None, seconds: Floats | None = None) -> Record:
         """With more rows than `steps`: the newest or, if there are no dates, an even spread."""
-        log, trips = self._log, self._log.trips
-        notes = (*map(str, log.skipped), *log.notes)
-        if steps is not None and steps < len(trips):
-            if log.dated and trips.time is not None:
-                rows, which = (
-                    np.sort(np.argsort(trips.time, kind="stable")[len(trips) - steps :]),
-                    "the newest",
-                )
-            else:
-                rows, which = np.arange(steps) * len(trips) // max(steps, 1), "an even spread"
-            notes += (f"Used {steps:,} of the log's {len(trips):,} rows: {which}.",)
-            trips = trips.take(rows)
+        log = self._log(None if seconds is None else seconds[: len(self.network.edges)])
+        trips, ends, notes = log.trips, log.ends, (*map(str, log.skipped), *log.notes)
+        if steps is not None and steps < len(log):
+            rows, which = np.arange(steps) * len(log) // max(steps, 1), "an even spread"
+            if log.dated:
+                times = [part.time for part in (trips, ends) if part and part.time is not None]
+                order = np.argsort(np.concatenate(times), kind="stable")
+                rows, which = np.sort(order[len(log) - steps :]), "the newest"
+            notes += (f"Used {steps:,} of the log's {len(log):,} rows: {which}.",)
+            ends = (ends and ends.take(rows[rows >= len(trips)] - len(trips))) or None
+            trips = trips.take(rows[rows < len(trips)])
         how = log.unit, log.unit_stated, log.dated, log.timezone, self._periods, log.exact
-        return Record(trips, *how, notes)
+        return Record(trips, *how, notes, ends)
 
     def __repr__(self) -> str:
         return f"<TripLog of {self.rows:,} rows on {self.network!r}>"

@@ -16,7 +16,8 @@ from wayshift.formats.networks.edge_costs import Choice, Measures
 from wayshift.formats.networks.edge_states import BACKWARD, BOTH, FORWARD, NEITHER
 from wayshift.formats.networks.gmns_movements import with_movements
 from wayshift.formats.networks.gmns_times import link_windows
-from wayshift.formats.networks.points import find_points, read_points
+from wayshift.formats.networks.headerless import is_id_from_to
+from wayshift.formats.networks.points import find_points, node_rows, read_points
 from wayshift.formats.source import counted, plain_name, read_bytes, sibling
 from wayshift.formats.tables import cells, names
 from wayshift.formats.tables.header import Needs
@@ -54,7 +55,15 @@ def read_edge_list(
     vehicle: str | None = None,
 ) -> Network:
     """Each row is a directed edge, or one each way if `two_way` or its own columns say so."""
-    rows = _load(path, (from_column, to_column, cost_column, id_column), ignore_columns, encoding)
+    chosen, judged = (from_column, to_column, cost_column, id_column), tuple[str, ...]()
+    try:
+        rows = _load(path, chosen, ignore_columns, encoding)
+    except InputError:
+        if from_column or to_column or not _is_bare(path, nodes, node_columns, encoding):
+            raise
+        cost_column = cost_column or "straight-line"
+        rows = _load(path, (2, 3, cost_column, id_column or 1), ignore_columns, encoding)
+        judged = ("It has no header. By the table of nodes, its columns are id,from,to.",)
     folder = None
     if gmns.is_gmns(rows.table):
         folder = gmns.Folder(path, encoding, str(vehicle or "auto").lower())
@@ -77,6 +86,7 @@ def read_edge_list(
         *costs.notes[:1],
         rows.table.header.describe(read),
         *costs.notes[1:],
+        *judged,
         *left_out,
         *unused,
     )
@@ -113,6 +123,22 @@ def _load(path: Path, chosen: tuple[Choice, ...], ignored: Names, encoding: str 
     return edge_costs.without_spares(table).without("lanes").load()
 
 
+def _node_files(path: Path) -> list[str]:
+    words = ("nodes", "node", "points")
+    return [re.sub(r"(edge|link|arc|net)s?(?=\.)", word, plain_name(path)) for word in words]
+
+
+def _is_bare(path: Path, nodes: PathLike | None, order: Names, encoding: str | None) -> bool:
+    """Whether a table with no header can only be id,from,to, by the table of its nodes."""
+    if not (table := nodes or sibling(path, *_node_files(path))):
+        return False
+    try:
+        ids = node_rows(Path(table), order, encoding)[0].frame["id"]
+    except InputError:
+        return False
+    return is_id_from_to(path, ids, encoding)
+
+
 def _oriented(rows: Rows, two_way: bool) -> tuple[Rows, edge_states.Directions, tuple[str, ...]]:
     """The rows that run some way. One that runs only backwards gets its reverse cost."""
     directions = edge_states.find_directions(rows, two_way)
@@ -140,7 +166,7 @@ def _mapped(
 ) -> tuple[Network, tuple[str, ...]]:
     """The rows as edges of cost 1, and the columns that gave their coordinates."""
     path, (places, tail, head) = rows.table.path, edge_ends.number_nodes(rows)
-    usual = [re.sub(r"(edge|link|arc|net)s?(?=\.)", w, plain_name(path)) for w in ("nodes", "node")]
+    usual = _node_files(path)
     points = find_points(nodes, path, usual, lambda p: read_points(p, places, order, encoding))
     if keys := edge_ends.coordinate_keys(rows) if points.xy is None else ():
         points = edge_ends.end_points(rows, len(places), tail, head)

@@ -11,6 +11,7 @@ from wayshift.core.arrays import Floats
 from wayshift.core.errors import InputError
 from wayshift.core.files import PathLike
 from wayshift.formats.changes.geojson import read_features
+from wayshift.formats.networks.headerless import node_order
 from wayshift.formats.source import naming, plain_name, sibling
 from wayshift.formats.tables import names
 from wayshift.formats.tables.lookup import Lookup
@@ -57,12 +58,27 @@ def read_points(
     """Read a node table. `order`, such as "id,lat,lon", names its columns from left to right."""
     if plain_name(path).endswith((".geojson", ".json")):
         return _read_features(path, nodes)
-    rows = open_table(path, _columns(order), _NEEDS, encoding=encoding).load()
+    rows, judged = node_rows(path, order, encoding)
     degrees = "lon" in rows and "lat" in rows
     keys = ("lon", "lat") if degrees else ("x", "y")
     xy = coordinates(rows, keys, degrees)
     rows.refuse(~rows.filled("id").is_first_distinct(), "id", "an earlier row has the same id.")
-    return place_nodes(path, nodes, rows.frame["id"], xy, degrees)
+    points = place_nodes(path, nodes, rows.frame["id"], xy, degrees)
+    note = [f"{path.name} has no header. By their values, its columns are {judged}."] * bool(judged)
+    return replace(points, notes=(*points.notes, *note))
+
+
+def node_rows(
+    path: Path, order: str | Sequence[str] | None, encoding: str | None
+) -> tuple[Rows, str | None]:
+    """A node table's rows, and the order of its columns if that had to be judged by values."""
+    try:
+        table, judged = open_table(path, _columns(order), _NEEDS, encoding=encoding), None
+    except InputError:
+        if order is not None or not (judged := node_order(path, encoding)):
+            raise
+        table = open_table(path, _columns(judged), _NEEDS, encoding=encoding, quiet=True)
+    return table.load(), judged
 
 
 def coordinates(rows: Rows, keys: Sequence[str], degrees: bool) -> Floats:

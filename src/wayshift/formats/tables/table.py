@@ -55,6 +55,7 @@ class Table:
     path: Path
     header: Header
     raw: pl.LazyFrame  # LINE, RAGGED and our columns as stored: in Parquet, with their own types
+    whole: pl.LazyFrame | None = None  # every column of the file, as stored
 
     def __contains__(self, key: str) -> bool:
         return key in self.header.places
@@ -72,7 +73,29 @@ class Table:
         """The table less some of our columns, which are then never parsed."""
         places = {key: at for key, at in self.header.places.items() if key not in keys}
         header = replace(self.header, places=places)
-        return Table(self.path, header, self.raw.drop(keys, strict=False))
+        return replace(self, header=header, raw=self.raw.drop(keys, strict=False))
+
+    def own_columns(self) -> pl.DataFrame:
+        """Every column of the file under its own title, without empty lines."""
+        assert self.whole is not None
+        rows, titles = self.collect(self.whole.filter(self._filled)), self.header.titles
+        rows.columns = [
+            title if title and title not in titles[:at] else f"{title or 'column'}_{at + 1}"
+            for at, title in enumerate(titles)
+        ]
+        return rows
+
+    def own_lines(self) -> Ints:
+        """By row of `own_columns`: its LINE."""
+        assert self.whole is not None
+        filled = self.collect(self.whole.select(self._filled)).to_series()
+        return filled.arg_true().to_numpy() + self.header.skip + 1
+
+    @property
+    def _filled(self) -> pl.Expr:
+        if _is_parquet(self.path):
+            return pl.first().is_null() | True
+        return pl.any_horizontal(pl.all().str.contains(r"\S")).fill_null(False)
 
     def scan(self) -> pl.LazyFrame:
         """LINE, RAGGED and our columns as trimmed text, null where blank. No empty rows."""
@@ -236,7 +259,8 @@ def _open_parquet(path: Path, columns: Columns, needs: Needs) -> Table:
     if source.select(pl.len()).collect().item() > (allowed := check_file(path) // 4):
         raise InputError(f"it unpacks to more than {allowed:,} rows, the limit for its size.")
     ours = source.select(pl.nth(at).alias(key) for key, at in header.places.items())
-    return Table(path, header, ours.with_row_index(LINE, 1).with_columns(**{RAGGED: pl.lit(False)}))
+    raw = ours.with_row_index(LINE, 1).with_columns(**{RAGGED: pl.lit(False)})
+    return Table(path, header, raw, source)
 
 
 def _open_csv(path: Path, columns: Columns, needs: Needs, encoding: str | None) -> Table:
@@ -271,7 +295,8 @@ def _open_csv(path: Path, columns: Columns, needs: Needs, encoding: str | None) 
         *(pl.nth(at).alias(key) for key, at in header.places.items()),
         pl.nth(width).str.contains(r"\S").fill_null(False).alias(RAGGED),
     )
-    return Table(path, header, ours.with_row_index(LINE, header.skip + 1))
+    whole = rows.select(pl.nth(range(width)))
+    return Table(path, header, ours.with_row_index(LINE, header.skip + 1), whole)
 
 
 def _refuse_namesakes(rows: pl.LazyFrame, header: Header, columns: Columns) -> None:

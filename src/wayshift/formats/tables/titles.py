@@ -42,6 +42,11 @@ def speed_unit_in(title: str) -> str:
     return next((unit for word, unit in SPEED_WORDS.items() if simplify(title).endswith(word)), "")
 
 
+def length_unit_in(title: str) -> str:
+    """The unit of `distance_km` or `Trip Miles`, or nothing."""
+    return length_unit(split_unit(title)[1]) or ""
+
+
 def _unit(name: str, word: str) -> str | None:
     if re.search("time|duration|elapsed", name):
         return "min" if word.lower() == "m" else time_unit(word)

@@ -12,7 +12,7 @@ from wayshift.core.errors import InputError
 from wayshift.core.units import SECONDS_IN, time_unit
 from wayshift.formats.source import naming, shown
 from wayshift.formats.tables import names
-from wayshift.formats.tables.header import match_titles
+from wayshift.formats.tables.header import Columns, Needs, match_titles
 from wayshift.formats.tables.table import LINE, RAGGED, Column, Table, open_table
 from wayshift.formats.tables.titles import simplify, split_unit
 
@@ -23,18 +23,26 @@ _STEMS = (
 _DURATION = (
     *_STEMS,
     *(f"{stem}_{word}{unit}" for stem in _STEMS for word in ("", "in_") for unit in SECONDS_IN),
-    *("cost", "seconds", "minutes"),
+    *("cost", "seconds", "minutes", "trip_seconds", "trip_minutes"),
 )
+_TAXIS = ("tpep", "lpep", "trip")
 _TIME = (
     *("time", "timestamp", "datetime", "time_of_day", "depart", "departure", "departure_time"),
     *("depart_time", "start_time", "started_at", "entered", "entered_at", "entry_time"),
     *("enter_time", "pickup_datetime", "ts", "when", "hour", "date_started", "time_started"),
     *("tstamp", "measurement_tstamp", "recorded_at", "observed_at", "start_timestamp"),
+    *(f"{word}_pickup_datetime" for word in _TAXIS),
+    *("pickup_time", "pickup_at", "trip_start_timestamp", "trip_start_time", "start_datetime"),
+    *("start_date", "started", "departed_at"),
 )
 _END = (
     *("end_time", "ended_at", "exit_time", "exited_at", "arrival_time", "arrived_at"),
     *("finish_time", "finished_at", "dropoff_datetime", "end_timestamp", "leave_time"),
+    *(f"{word}_dropoff_datetime" for word in _TAXIS),
+    *("dropoff_time", "dropoff_at", "trip_end_timestamp", "trip_end_time", "end_datetime"),
+    *("stop_time", "end_date", "ended", "arrival", "arrive"),
 )
+_LENGTH = (*names.LENGTH, "trip_distance", "trip_length", "trip_miles", "trip_km", "km")
 _STATUS = (
     *("failed", "is_failed", "failure", "success", "is_success", "succeeded", "successful"),
     *("status", "outcome", "result", "trip_status", "ok", "aborted", "completed", "arrived"),
@@ -52,6 +60,19 @@ PATH = (
     "route",
 )
 CELL_PARTS = ("from_x", "from_y", "to_x", "to_y")
+DEGREES = ("from_lon", "from_lat", "to_lon", "to_lat")
+_END_WORDS = {
+    "from": "from start origin pickup source src orig o pu begin departure start_station "
+    "pickup_centroid 1",
+    "to": "to end destination dropoff target dst dest d do finish arrival end_station "
+    "dropoff_centroid 2",
+}
+_AXES = {"lon": names.LON, "lat": names.LAT, "x": names.X, "y": names.Y}
+_COORDINATES = {
+    f"{end}_{axis}": Column(tuple(n for w in words.split() for s in usual for n in (w + s, s + w)))
+    for end, words in _END_WORDS.items()
+    for axis, usual in _AXES.items()
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +99,7 @@ def _zoned(usual: tuple[str, ...]) -> tuple[str, ...]:
     return (*usual, *(n for c in clocks for name in usual for n in (f"{name}_{c}", f"{c}_{name}")))
 
 
-def open_log(source: Any, options: LogOptions) -> Table:
+def open_log(source: Any, options: LogOptions, *, need_durations: bool = True) -> Table:
     """Find a log's columns in a file or a Polars table."""
 
     def column(usual: tuple[str, ...], option: str) -> Column:
@@ -94,13 +115,19 @@ def open_log(source: Any, options: LogOptions) -> Table:
         "path": column(PATH, "path_column"),
         "end": Column(_zoned(_END)),
         "speed": Column(names.SPEED),
-        "length": Column(names.LENGTH, measured=True),
-        **{part: Column((part,)) for part in CELL_PARTS},
+        "length": Column(_LENGTH, measured=True),
+        **_COORDINATES,
     }
     if options.status_column != "none":
         columns["status"] = column(_STATUS, "status_column")
-    places = (["edge"], ["from", "to"], ["path"], CELL_PARTS)
-    needs = [(*keys, *how) for how in (["duration"], ["time", "end"], ["speed"]) for keys in places]
+    places = (["edge"], ["from", "to"], ["path"], CELL_PARTS, DEGREES)
+    lasting = (["duration"], ["time", "end"], ["speed"]) if need_durations else ([],)
+    needs = [(*keys, *how) for how in lasting for keys in places]
+    return open_source(source, columns, needs, options)
+
+
+def open_source(source: Any, columns: Columns, needs: Needs, options: LogOptions) -> Table:
+    """As `open_table`, for a file or a Polars table."""
     if isinstance(source, str | PathLike):
         table = open_table(Path(source), columns, needs, encoding=options.encoding, quiet=True)
         return _plain(table, options.unit)
@@ -138,7 +165,9 @@ def _plain(table: Table, unit: str | None) -> Table:
             unit = time_unit(str(unit)) or "s"
             casts.append(cell.dt.total_microseconds() / (1e6 * SECONDS_IN[unit]))
             titles[table.header.places[key]] = f"duration ({unit})"
-    return Table(table.path, replace(table.header, titles=titles), table.raw.with_columns(casts))
+    return replace(
+        table, header=replace(table.header, titles=titles), raw=table.raw.with_columns(casts)
+    )
 
 
 @dataclass(frozen=True)
@@ -162,19 +191,23 @@ def as_text(rows: pl.DataFrame) -> pl.DataFrame:
     return flat.select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
 
 
+def number_cast(table: Table, key: str) -> Cast:
+    stored, number = table.raw.collect_schema()[key], table.number(key)
+    if stored.is_numeric():
+        return Cast(pl.col(key).cast(pl.Float64), number)
+    return Cast(number if stored == pl.String else pl.lit(None, pl.Float64), number)
+
+
 def find_durations(table: Table, unit: str | None, network_unit: str) -> Durations:
     """Costs are in the network's unit if that is one of time, and otherwise in the log's."""
     if unit is not None and not time_unit(str(unit)):
         raise InputError(f"--unit (unit= in Python) is ms, s, min or h, not {shown(unit)}.")
-    stored = table.raw.collect_schema()["duration"]
     said = time_unit(unit or "") or _unit_of(table.title("duration")) or time_unit(network_unit)
     result = time_unit(network_unit) or said or "s"
     ours, theirs = SECONDS_IN[result], SECONDS_IN[said or "s"]
     cell = pl.col("duration")
-    number = table.number("duration")
-    quick = cell.cast(pl.Float64) if stored.is_numeric() else number
-    if stored != pl.String and not stored.is_numeric():
-        quick = pl.lit(None, pl.Float64)
+    cast = number_cast(table, "duration")
+    quick, number = cast.quick, cast.careful
     if theirs != ours:
         quick, number = quick * (theirs / ours), number * (theirs / ours)
     hours, minutes, seconds = (cell.str.extract(_CLOCK, at).cast(pl.Float64) for at in (1, 2, 3))

@@ -10,7 +10,7 @@ from wayshift.core.errors import InputError
 from wayshift.core.units import DAY, METRES_IN, METRES_PER_SECOND, length_unit
 from wayshift.formats.source import shown
 from wayshift.formats.tables.table import Table
-from wayshift.formats.tables.titles import speed_unit_in, split_unit
+from wayshift.formats.tables.titles import length_unit_in, speed_unit_in
 from wayshift.formats.trips.columns import LogOptions
 from wayshift.formats.trips.times import find_times
 from wayshift.geo.distances import distances
@@ -25,11 +25,13 @@ def with_durations(
     Speeds with no lengths give seconds a metre. Then each edge's metres come third.
     """
     if "duration" in table:
-        return table.without("end", "speed", "length"), ("duration",), None
+        return table.without("end", "speed"), ("duration",), None
     if options.unit is not None:
         raise InputError("--unit (unit= in Python) needs a column of durations.")
     if "end" in table and "time" in table:
         return _with_seconds(table, _elapsed(table, options.time_format)), ("end",), None
+    if "speed" not in table:
+        return _with_seconds(table, pl.lit(None)), (), None
     title = table.title("speed")
     if not (unit := speed_unit_in(title)):
         raise InputError(
@@ -38,7 +40,7 @@ def with_durations(
             "(cost_column= in Python)."
         )
     pace = 1 / (_number(table, "speed") * METRES_PER_SECOND[unit])
-    if "length" in table and (length := length_unit(split_unit(table.title("length"))[1])):
+    if "length" in table and (length := length_unit_in(table.title("length"))):
         seconds = pace * _number(table, "length") * METRES_IN[length]
         return _with_seconds(table, seconds), ("speed", "length"), None
     return _with_seconds(table, pace), ("speed",), _metres(network)
@@ -67,7 +69,9 @@ def _with_seconds(table: Table, seconds: pl.Expr) -> Table:
     titles = [*table.header.titles, "duration (s)"]
     places = table.header.places | {"duration": len(titles) - 1}
     header = replace(table.header, titles=titles, places=places)
-    return Table(table.path, header, table.raw.with_columns(duration=seconds.cast(pl.Float64)))
+    return replace(
+        table, header=header, raw=table.raw.with_columns(duration=seconds.cast(pl.Float64))
+    )
 
 
 def _metres(network: Network) -> Floats:

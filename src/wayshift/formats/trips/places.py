@@ -1,39 +1,25 @@
 """Choosing the columns of a trip log that say where a row went, and following them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
-from wayshift.core.arrays import Flags, Ints
 from wayshift.formats.tables.table import LINE, Table
-from wayshift.formats.trips.columns import CELL_PARTS, Cast, LogOptions, as_text
+from wayshift.formats.trips.columns import CELL_PARTS, DEGREES, Cast, LogOptions
 from wayshift.formats.trips.edges import Finder, PathStyle, find_style
+from wayshift.formats.trips.ends import NodeEnds, PointEnds
+from wayshift.formats.trips.travelled import Keys, Places, Travelled, positions, trial
 from wayshift.network.network import Network
-
-Keys = tuple[str, ...]
-Fault = tuple[str, Flags, Keys]  # a cause, the rows that have it, the columns to show
 
 _ID, _PATH, _ENDS = ("edge",), ("path",), ("from", "to")
 _TRIAL_ROWS = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Travelled:
-    """Where some rows went."""
+class NamedEdges:
+    """Rows that name an edge, its two nodes, or a path."""
 
-    edge: Ints  # by row or, with `first`, path after path
-    faults: list[Fault]
-    first: Ints | None = None
-    guessed: int = 0  # paths that may have taken any of some parallel edges
-
-    @property
-    def usable(self) -> int:
-        return int((~np.any([rows for _, rows, _ in self.faults], axis=0)).sum())
-
-
-@dataclass(frozen=True, eq=False)
-class Places:
     keys: Keys
     finder: Finder
     style: PathStyle | None = None
@@ -62,9 +48,9 @@ class Places:
             guessed = int((paths.parallel & ~paths.unknown & ~paths.broken).sum())
             return Travelled(paths.edges.values, faults, paths.edges.first, guessed)
         if keys == _ID:
-            edge = _positions(rows["at"])
+            edge = positions(rows["at"])
             return Travelled(edge, [("an unknown edge", edge < 0, keys)])
-        tail, head = _positions(rows["tail"]), _positions(rows["head"])
+        tail, head = positions(rows["tail"]), positions(rows["head"])
         edge, several = self.finder.between(tail, head)
         faults = [
             ("an unknown node", (tail < 0) | (head < 0), keys),
@@ -75,32 +61,51 @@ class Places:
 
 
 def find_places(table: Table, network: Network, options: LogOptions) -> Places:
-    """Of several sets of columns: one that the user named, or else the best fit to early rows."""
+    """Known edges rank above a trip's ends, and ends as coordinates above ends as nodes."""
     offered = [keys for keys in (_ID, _PATH, _ENDS, CELL_PARTS) if all(k in table for k in keys)]
-    offered = [keys for keys in offered if getattr(options, f"{keys[0]}_column", None)] or offered
-    if len(offered) > 1 and _ID in offered and table.title("edge").lower() == "id":
+    chosen = [keys for keys in offered if getattr(options, f"{keys[0]}_column", None)]
+    points = [keys for keys in (DEGREES, CELL_PARTS) if all(k in table for k in keys)]
+    points = [] if chosen else points[:: 1 if network.about.geographic else -1]
+    if len(offered + points) > 1 and _ID in offered and table.title("edge").lower() == "id":
         offered.remove(_ID)  # it more likely numbers the rows
-    finder, lines = Finder(network), table.sample[LINE][:_TRIAL_ROWS]
-    if len(offered) == 1 and offered != [_PATH]:
-        return Places(offered[0], finder)
+    if network.nodes.kind != "tuple" and CELL_PARTS in offered:
+        offered.remove(CELL_PARTS)
+    if not offered and not chosen:
+        return PointEnds(network, table, points[0])
+    named, fit = _best_named(table, chosen or offered, Finder(network), options)
+    apart = named.keys in (_ENDS, CELL_PARTS) and _mostly_apart(table, named)
+    if apart and named.keys == CELL_PARTS:
+        return NodeEnds(network, named)
+    if points and network.coordinates is not None and (apart or fit < 0.5):
+        return PointEnds(network, table, points[0])
+    return NodeEnds(network, named) if apart else named
+
+
+def _best_named(
+    table: Table, offered: Sequence[Keys], finder: Finder, options: LogOptions
+) -> tuple[NamedEdges, float]:
+    """The columns that fit the early rows best, and the share of those rows that they fit."""
+    network, lines = finder.network, table.sample[LINE][:_TRIAL_ROWS]
     rows = table.collect(table.raw.filter(pl.col(LINE).is_in(lines.implode())).head(len(lines)))
-    places = {keys: Places(keys, finder) for keys in offered}
+    places = {keys: NamedEdges(keys, finder) for keys in offered}
     if _PATH in places:
         style = find_style(rows["path"], table.title("path"), options.path_of, finder)
-        places[_PATH] = Places(_PATH, finder, style)
-    trials = {keys: _trial(each, rows) for keys, each in places.items()}
+        places[_PATH] = NamedEdges(_PATH, finder, style)
+    trials = {keys: trial(each, rows) for keys, each in places.items()}
     if _ID in trials and _ENDS in trials:
         by_id, by_ends = trials[_ID].edge, trials[_ENDS].edge
         apart = (network.tail[by_id] != network.tail[by_ends])[(by_id >= 0) & (by_ends >= 0)]
         if 2 * apart.sum() > len(apart):
             del trials[_ID]  # the log numbers the edges in its own way
-    return places[max(trials, key=lambda keys: trials[keys].usable)]
+    fits = {keys: float(went.usable.mean()) for keys, went in trials.items()}
+    best = max(fits, key=fits.__getitem__)
+    return places[best], fits[best]
 
 
-def _trial(places: Places, rows: pl.DataFrame) -> Travelled:
-    careful = {name: cast.careful for name, cast in places.casts(rows.schema).items()}
-    return places.travelled(as_text(rows).select(**careful) if careful else rows)
-
-
-def _positions(column: pl.Series) -> Ints:
-    return (column.fill_null(-1) if column.has_nulls() else column).to_numpy()
+def _mostly_apart(table: Table, pairs: NamedEdges) -> bool:
+    """Whether most rows name two known nodes that no edge joins, in either direction."""
+    casts = pairs.casts(table.sample.schema)
+    rows = table.sample.select(**{name: cast.careful for name, cast in casts.items()})
+    tail, head = (positions(column) for column in rows.drop_nulls())
+    joined = (pairs.finder.between(tail, head)[0] >= 0) | (pairs.finder.between(head, tail)[0] >= 0)
+    return bool((~joined & (tail != head)).sum() > joined.sum())

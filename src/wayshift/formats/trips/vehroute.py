@@ -12,10 +12,11 @@ import numpy as np
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.errors import InputError
 from wayshift.core.files import PathLike
+from wayshift.costs.observations import Trips
 from wayshift.formats.markup import Attributes, walk
 from wayshift.formats.source import chunks, naming, plain_name, shown
 from wayshift.formats.trips.columns import LogOptions
-from wayshift.formats.trips.read import EXAMPLES, Log, Skipped, Trips
+from wayshift.formats.trips.log import EXAMPLES, Log, Skipped
 from wayshift.formats.trips.sumo_demand import MAX_SECONDS, seconds
 from wayshift.network.network import Network
 

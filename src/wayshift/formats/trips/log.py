@@ -1,0 +1,178 @@
+"""What a reader makes of a trip log, and several of those as one."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from wayshift.core.arrays import Ints, offsets
+from wayshift.core.errors import InputError
+from wayshift.core.units import SECONDS_IN
+from wayshift.costs.observations import TripEnds, Trips
+
+EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """The rows of a log that were left out for one cause."""
+
+    cause: str
+    count: int
+    examples: tuple[str, ...]
+
+    def __str__(self) -> str:
+        rows = f"{self.count:,} row{'s' * (self.count != 1)}"
+        return f"Left out {rows} with {self.cause}, such as {'; '.join(self.examples)}."
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    trips: Trips
+    skipped: tuple[Skipped, ...]
+    notes: tuple[str, ...]
+    unit: str  # of the costs: ms, s, min or h
+    unit_stated: bool  # False if nothing said it, so that seconds were assumed
+    dated: bool  # the times put the rows in order
+    timezone: str | None
+    exact: bool = False  # a simulator wrote it, so no duration is a recording fault
+    ends: TripEnds | None = None  # the rows whose paths are not known
+
+    def __len__(self) -> int:
+        return len(self.trips) + len(self.ends or ())
+
+    @property
+    def seconds(self) -> float:
+        """The seconds in one unit of cost."""
+        return SECONDS_IN[self.unit]
+
+    @property
+    def timed(self) -> bool:
+        return (self.ends or self.trips).time is not None
+
+
+def by_cause(skipped: Iterable[Skipped]) -> tuple[Skipped, ...]:
+    """One count a cause, the largest first."""
+    found: dict[str, Skipped] = {}
+    for each in skipped:
+        known = found.get(each.cause, Skipped(each.cause, 0, ()))
+        examples = (known.examples + each.examples)[:EXAMPLES]
+        found[each.cause] = Skipped(each.cause, known.count + each.count, examples)
+    return tuple(sorted(found.values(), key=lambda each: -each.count))
+
+
+@dataclass
+class _Column:
+    """It grows in place, so that rows are never held twice. A piece may lack it."""
+
+    dtype: type
+    usual: float = 0  # stands in where a piece lacks it
+    data: bytearray = field(default_factory=bytearray)
+    lacking: int = 0
+
+    def add(self, values: Any, count: int) -> None:
+        if values is None:
+            self.lacking += count
+        else:
+            self._fill()
+            self.data.extend(np.ascontiguousarray(values, self.dtype).ravel().data)
+
+    def array(self) -> Any:
+        """None if no piece had it."""
+        if not self.data:
+            return None
+        self._fill()
+        return np.frombuffer(self.data, self.dtype)
+
+    def _fill(self) -> None:
+        self.data.extend(np.full(self.lacking, self.usual, self.dtype).data)
+        self.lacking = 0
+
+
+def joined_trips(pieces: Iterable[Trips]) -> Trips:
+    """Rows of edges and of paths, in order. If every path is one whole edge, they are edges."""
+    edge, share, sizes = _Column(np.int32), _Column(float, 1), _Column(np.uint32, 1)
+    cost, time, failed, vehicles = _Column(float), _Column(float), _Column(bool), _Column(float, 1)
+    for piece in filter(len, pieces):
+        rows, items = len(piece), len(piece.edge)
+        edge.add(piece.edge, items)
+        share.add(_unless_ones(piece.share), items)
+        sizes.add(None if piece.first is None else _unless_ones(piece.sizes), rows)
+        cost.add(piece.cost, rows)
+        time.add(piece.time, rows)
+        failed.add(piece.failed, rows)
+        vehicles.add(_unless_ones(piece.vehicles), rows)
+    if not cost.data:
+        return Trips(np.zeros(0, np.int32), np.zeros(0))
+    first: Ints | None = offsets(sizes.array()) if sizes.data else None
+    if first is None and share.data:
+        first = np.arange(sizes.lacking + 1, dtype=np.uint32)
+    more = failed.array(), share.array(), vehicles.array()
+    return Trips(edge.array(), cost.array(), time.array(), first, *more)
+
+
+def joined_ends(pieces: Iterable[TripEnds]) -> TripEnds | None:
+    """None if they have no rows."""
+    edge, along = _Column(np.int32), _Column(float)
+    cost, time, metres = _Column(float), _Column(float), _Column(float, np.nan)
+    for piece in filter(len, pieces):
+        values = piece.edge, piece.along, piece.cost, piece.time, piece.metres
+        for column, each in zip((edge, along, cost, time, metres), values, strict=True):
+            column.add(each, len(piece))
+    if not cost.data:
+        return None
+    spots = edge.array().reshape(-1, 2), along.array().reshape(-1, 2)
+    return TripEnds(*spots, cost.array(), time.array(), metres.array())
+
+
+def _unless_ones(values: Any) -> Any:
+    return None if values is None or (values == 1).all() else values
+
+
+def joined_logs(logs: Mapping[str, Log]) -> Log:
+    """The logs of these names as one, in the unit of the first that states one."""
+    first = next((log for log in logs.values() if log.unit_stated), next(iter(logs.values())))
+    if len(logs) == 1:
+        return first
+    _check_alike(logs, first.unit)
+    scaled = [(log, log.seconds / first.seconds) for log in logs.values()]
+    skipped = (
+        replace(each, examples=tuple(f"{name} {example}" for example in each.examples))
+        for name, log in logs.items()
+        for each in log.skipped
+    )
+    return replace(
+        first,
+        trips=joined_trips(replace(log.trips, cost=log.trips.cost * by) for log, by in scaled),
+        ends=joined_ends(
+            replace(log.ends, cost=log.ends.cost * by) for log, by in scaled if log.ends
+        ),
+        skipped=by_cause(skipped),
+        notes=tuple(dict.fromkeys(note for log in logs.values() for note in log.notes)),
+        exact=all(log.exact for log in logs.values()),
+    )
+
+
+def _check_alike(logs: Mapping[str, Log], unit: str) -> None:
+    """Rows can share a log only if they are on one clock and their units are clear."""
+
+    def refuse_unlike(trait: Callable[[Log], str], advice: str) -> None:
+        names = {trait(log): name for name, log in reversed(list(logs.items()))}
+        if len(names) > 1:
+            raise InputError(f"{' but '.join(f'{n} has {t}' for t, n in names.items())}. {advice}")
+
+    refuse_unlike(
+        lambda log: "dates" if log.dated else "only times of day" if log.timed else "no times",
+        "Learn from one and adapt on the other.",
+    )
+    refuse_unlike(
+        lambda log: f"times in {log.timezone}" if log.timezone else "local times",
+        "Name the local zone with --timezone (timezone= in Python).",
+    )
+    for name, log in logs.items():
+        if not log.unit_stated and log.unit != unit:
+            raise InputError(
+                f"{name}: its durations state no unit, and another log's are in {unit}. Put the "
+                "unit in the column's title, as in travel_time_s."
+            )
