@@ -40,6 +40,7 @@ from .reporting.plots.maps import (
     plot_values,
 )
 from .reporting.plots.studies import plot_recovery, plot_study
+from .reporting.plots.study_figures import plot_sensitivity
 from .reporting.recording import Recording, record
 from .reporting.reproduce import reproduce
 from .router.effects import effects
@@ -127,6 +128,7 @@ __all__ = [
     "plot_policy",
     "plot_recovery",
     "plot_route",
+    "plot_sensitivity",
     "plot_study",
     "plot_values",
     "read_change",

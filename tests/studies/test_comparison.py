@@ -110,8 +110,12 @@ def test_the_folder_holds_tables_plots_and_the_record(tmp_path):
     for name in ("scenario-2.png", "mine.png"):
         (tmp_path / "plots" / name).touch()
     found = compare(out=tmp_path, methods=[{"name": "a $b^$ | c", "method": "copy"}], seeds=2)
-    assert pl.read_csv(tmp_path / "results.csv", infer_schema_length=None).equals(found.results)
-    assert {path.name for path in (tmp_path / "plots").iterdir()} == {"scenario-1.png", "mine.png"}
+    assert pl.read_csv(tmp_path / "results.csv", schema=found.results.schema).equals(found.results)
+    plots = {path.name for path in (tmp_path / "plots").iterdir()}
+    assert plots == {"scenario-1.png", "scenario-1.pdf", "mine.png"}
+    pdf = (tmp_path / "plots/scenario-1.pdf").read_bytes()
+    assert b"/FontFile2" in pdf and b"/Type3" not in pdf  # an embedded TrueType font, and no other
+    assert r"{a \$b\textasciicircum{}\$ \textbar{} c} &" in (tmp_path / "summary.tex").read_text()
     record = json.loads((tmp_path / "record.json").read_text())
     assert record["seeds"]["1"] == {"map": 1, "change": 1, "learner": 1}
     assert record["methods"]["a $b^$ | c"]["epsilon"] == 0.1
@@ -128,3 +132,44 @@ def test_a_plot_draws_the_mean_of_each_method_on_the_given_axes(result):
     assert [line.get_ydata()[-1] for line in ax.lines] == [0, 1, 1]
     with pytest.raises(ws.InputError, match="Did you mean regret"):
         ws.plot_study(result, "regrets")
+
+
+def test_regret_is_compared_where_the_shortest_run_ends():
+    found = compare(methods=["repair", "copy"])
+    ends = found.runs.filter(method="repair")["steps"]
+    marks = found.results.filter(axis="step")["at"].unique()
+    horizon = marks.filter(marks <= ends.min()).max()
+    assert 0 < horizon < 1000 and f"over the first {horizon} steps" in str(found)
+    cut_short = compare(methods=["copy"], steps=horizon).runs.filter(method="copy")
+    whole = found.runs.filter(method="copy")
+    assert whole["regret"].to_list() == cut_short["final_regret"].to_list()
+    assert (whole["regret"] < whole["final_regret"]).all()
+    curve = found.curves.filter(method="repair", axis="step", metric="regret").drop_nulls("mean")
+    assert curve["at"].max() == horizon
+
+
+def test_a_run_that_stops_before_a_given_horizon_has_no_regret():
+    runs = compare(methods=["repair", "copy"], horizon=1777, seeds=1).runs
+    cut_short = compare(methods=["copy"], steps=1777, seeds=1).runs
+    assert runs["regret"].to_list() == [None, None, cut_short["final_regret"][1]]
+
+
+def test_the_gain_of_a_method_that_picks_its_starts_is_set_against_no_other(result):
+    assert result.runs.filter(method="error")["final_gain"].null_count() == 0
+    assert result.summary.filter(metric="gain").drop_nulls("mean")["method"].to_list() == ["init"]
+    assert "gain" not in result.tests["metric"]
+
+
+def test_identical_curves_are_all_visible():
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.colors import to_rgb
+    from matplotlib.figure import Figure
+
+    found = compare(methods=[{"name": name, "method": "copy"} for name in "abcd"], seeds=1)
+    ax = ws.plot_study(found, "regret", "step", ax=Figure(dpi=200).subplots())
+    ax.get_legend().remove()
+    (canvas := FigureCanvasAgg(ax.figure)).draw()
+    pixels = np.asarray(canvas.buffer_rgba())[..., :3] / 255
+    shown = [(np.abs(pixels - to_rgb(line.get_color())).max(-1) < 0.02).sum() for line in ax.lines]
+    assert len(shown) == 4 and min(shown) > max(shown) / 10
+    assert "b (equal on every seed)" in str(found)

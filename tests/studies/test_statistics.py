@@ -55,7 +55,7 @@ def test_pairing_finds_a_small_steady_difference_that_the_unpaired_test_misses()
     ],
 )
 def test_recovering_means_staying_recovered(gaps, failed, steps):
-    rows = np.array([(0, 10 * at, at, 0, gap, failed, 0, 0) for at, gap in enumerate(gaps)])
+    rows = np.array([(0, 10 * at, at, 0, gap, failed, 0, 0, 0) for at, gap in enumerate(gaps)])
     rows[-1, 0] = 2
     marks = {"step": np.arange(0, 70, 10), "episode": np.array([9])}
     scores = Series({0: Outcome(rows, "")}, marks, "step", 0.01).scores
@@ -65,7 +65,7 @@ def test_recovering_means_staying_recovered(gaps, failed, steps):
 
 
 def test_a_run_of_probes_alone_is_not_judged_by_episode():
-    rows = np.array([(0, 0, 0, 9, 0.5, 0, 0, 0), (2, 10, 0, 0, 0, 0, 0, 0)], float)
+    rows = np.array([(0, 0, 0, 9, 0.5, 0, 0, 0, 0), (2, 10, 0, 0, 0, 0, 0, 0, 0)], float)
     marks = {"step": np.array([0, 10]), "episode": np.array([0, 5])}
     series = Series({0: Outcome(rows, "")}, marks, "episode", 0.01)
     assert series.scores["steps_to_recover"] == 10

@@ -61,7 +61,14 @@ def test_a_file_saved_on_windows_reads_the_same(path):
         ("seeds = [3, 8]", "seeds = [3, 8", "not valid TOML.*line"),
         ("seeds = [3, 8]", "seeds = " + "[" * 5000, "not valid TOML"),
         ("seeds = [3, 8]", "seeds = [3, 3]", "a seed twice"),
-        ("seeds = [3, 8]", "seeds = 1_000_000_000", "seeds must be a whole number from 1 to"),
+        ("seeds = [3, 8]", "seeds = 1_000_000_000", "seeds must be less than .*not 1000000000"),
+        ("seeds = [3, 8]", 'seeds = [3, "8"]', "each of seeds must be a whole number, not '8'"),
+        ("steps = 500", "steps = 500\nhorizon = 501", "horizon is past the budget"),
+        ("steps = 500", 'metric = "regrets"', "metric must be .*Did you mean regret"),
+        ("steps = 500", "tuning = { seed = 3 }", r"\[tuning\].*Did you mean seeds"),
+        ("exponent = 2", "exponent = []", "make 0 combinations"),
+        ("exponent = 2", "exponent = [1, -1]", "exponent must be a number from 0"),
+        ('file = "', 'files = "', "change 'works'.*Did you mean file"),
         ("steps = 500", "step = 500", "no key 'step'. Did you mean steps"),
         ("steps = 500", "steps = -1", "steps must be"),
         ('"copy"', '"cpy"', "method 'cpy'.*Did you mean copy"),
@@ -94,9 +101,10 @@ def test_any_value_under_any_key_is_read_or_refused_clearly():
     keys = {
         "maps": "source options size walls goal world tell_goal noise slip spread true_costs name",
         "changes": "scratch close open jam speed_up factor where goal distance sources announced "
-        "true_costs options file close_edges open_nodes",
+        "true_costs source options file close_edges open_nodes",
         "methods": "method name epsilon",
-        None: "seeds map_seed tolerance steps before starts read_steps maps changes methods name",
+        None: "seeds map_seed tolerance steps before starts read_steps maps changes methods name "
+        "horizon rollouts metric tuning",
     }
     rng, read = random.Random(0), 0
     for part, names in keys.items():

@@ -86,6 +86,7 @@ class Run:
         self.rng = stream(seed)  # for kernels
         self.random = np.random.default_rng(seed)
         self.halted: str | None = None
+        self.notes: list[str] = []  # what the method has to say, for the summary
         self.estimated_gap: float | None = None
         self.estimates = belief.mean  # by edge: the costs that the method plans on
         states, pairs = len(task.layout.node), len(task.layout.edge)

@@ -180,6 +180,7 @@ class _Training:
         run, method = self.run, self.request.method
         notes = (
             *findings,
+            *run.notes,
             *(self.log.notes if self.log else ()),
             *(run.sampler.notes if run.sampler else ()),
         )

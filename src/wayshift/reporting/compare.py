@@ -7,7 +7,8 @@ from typing import Any
 
 from wayshift.core.files import PathLike
 from wayshift.reporting.html.study_page import study_page
-from wayshift.reporting.plots.studies import save_figures, study_figures
+from wayshift.reporting.plots.studies import save_figures
+from wayshift.reporting.plots.study_figures import study_figures
 from wayshift.studies.comparison import TABLES, Comparison, run_study
 from wayshift.studies.runner import Runner
 from wayshift.studies.study_file import read_study
@@ -16,10 +17,13 @@ from wayshift.studies.study_file import read_study
 FILES = (
     *(f"{name}.csv" for name in TABLES),
     "summary.md",
+    "summary.tex",
     "record.json",
     "report.html",
     "plots/*.png",
+    "plots/*.pdf",
 )
+_PLOT = re.compile(r"(scenario|sensitivity)-[0-9]+\.(png|pdf)")
 
 
 def compare(
@@ -48,8 +52,7 @@ def compare(
 def write_folder(result: Comparison, folder: Path) -> None:
     result.save(folder)
     study_page(result, folder / "report.html")
-    save_figures(study_figures(result), folder / "plots", "png")
+    drawn = save_figures(study_figures(result), folder / "plots")
     for path in (folder / "plots").iterdir():  # a larger study may have been here before
-        number = re.fullmatch(r"scenario-([0-9]+)\.png", path.name)
-        if number and int(number[1]) > len(result.scenarios):
+        if _PLOT.fullmatch(path.name) and path.stem not in drawn:
             path.unlink(missing_ok=True)

@@ -51,5 +51,5 @@ def reproduce(
     findings = run(runner, seeds, *office)
     if runner.folder:
         findings.save(runner.folder)
-        save_figures(draw(findings), runner.folder / "plots", "png", "pdf")
+        save_figures(draw(findings), runner.folder / "plots")
     return findings

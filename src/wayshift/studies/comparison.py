@@ -3,11 +3,10 @@
 import json
 import platform
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
-from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
@@ -18,25 +17,37 @@ from wayshift.core.files import PathLike, make_folder
 from wayshift.studies import statistics
 from wayshift.studies.fingerprint import versions
 from wayshift.studies.jobs import forget_instance, study_jobs
+from wayshift.studies.overview import Overview, key_to_figures
 from wayshift.studies.readings import AXES, COLUMNS, marks
 from wayshift.studies.runner import Runner
-from wayshift.studies.series import SCORES, Series
+from wayshift.studies.series import SCORES, Horizon, Series, common_horizon
 from wayshift.studies.store import Outcome
-from wayshift.studies.study import NOTHING, Study
-from wayshift.studies.tables import frame, interval, markdown, number, write_csv, write_text
+from wayshift.studies.study import NOTHING, Labels, Metric, Study
+from wayshift.studies.sweeps import Sweep, judged_sweeps, setting_columns, tuning_study
+from wayshift.studies.tables import frame, write_csv, write_text
+from wayshift.studies.verdicts import mean_ranks, pairwise_tests
 
 if TYPE_CHECKING:
     import polars as pl
 
-Labels = tuple[str, str]  # of a map and a change
-
-_TESTED = ("test_error", "mean_test_error", "gap", "gain", "regret", "steps_to_recover")
-_HIGHER_IS_BETTER = ("gain", "recovered")
 _SHOWN = 5  # errors
-TABLES = ("results", "runs", "summary", "tests", "curves", "failures")
+TABLES = ("results", "runs", "summary", "tests", "curves", "sweeps", "failures")
 
 
 def run_study(study: Study, runner: Runner) -> "Comparison":
+    """Tune whatever is swept, and then run every method on the study's own seeds."""
+    if not study.sweeps:
+        return _run(study, runner)
+    tuning = _run(tuning_study(study), runner)
+    sweeps = judged_sweeps(study, tuning.series)
+    result = _run(replace(study, tuned={at: each.winner for at, each in sweeps.items()}), runner)
+    result.tuning = sweeps
+    result.errors |= tuning.errors
+    result.resumed += tuning.resumed
+    return result
+
+
+def _run(study: Study, runner: Runner) -> "Comparison":
     jobs = study_jobs(study)
     try:
         finished, resumed = runner.run(list(jobs.values()))
@@ -59,6 +70,7 @@ class Comparison:
         self.scenarios = [scenario.labels for scenario in study.scenarios]
         self.methods = list(study.methods)
         self.errors = {run: why for run, why in runs.items() if isinstance(why, str)}
+        self.tuning: Mapping[tuple[Labels, str], Sweep] = {}  # by scenario and method
         self.series: dict[Labels, dict[str, Series]] = {}  # by scenario and method
         for scenario in self.scenarios:
             by_method = {
@@ -69,9 +81,7 @@ class Comparison:
                 }
                 for method in self.methods
             }
-            shared = _reached_marks(study, by_method), self.main_axis, study.tolerance
-            found = {name: Series(done, *shared) for name, done in by_method.items() if done}
-            self.series[scenario] = found
+            self.series[scenario] = _series(study, by_method, self.main_axis)
 
     @property
     def main_axis(self) -> str:
@@ -106,8 +116,11 @@ class Comparison:
         blocks = (
             names
             | {"seed": series.seeds}
+            | self._tuned_settings(**names)
             | series.scores
+            | {f"final_{name}": series.final[:, COLUMNS.index(name)] for name in ("gain", "regret")}
             | {"stopped": [outcome.stopped for outcome in series.outcomes.values()]}
+            | {"notes": [outcome.notes for outcome in series.outcomes.values()]}
             for names, series in self._each()
         )
         return frame(blocks, whole=("steps", "episodes", "failed", *SCORES[-3:]))
@@ -137,7 +150,9 @@ class Comparison:
     def summary(self) -> "pl.DataFrame":
         """For each score: three averages with their intervals, and the mean rank (1 is best)."""
         ranks = {
-            (each, score): self._ranks(each, score) for each in self.series for score in SCORES
+            (each, score): mean_ranks(runs, score)
+            for each, runs in self.series.items()
+            for score in SCORES
         }
         blocks = []
         for names, series in self._each():
@@ -158,21 +173,49 @@ class Comparison:
     @cached_property
     def tests(self) -> "pl.DataFrame":
         """For each two methods: the mean of method - other over seeds, and two-sided p-values."""
-        blocks = []
-        for scenario, by_method in self.series.items():
-            names = {"map": scenario[0], "change": scenario[1]}
-            for method, other in combinations(by_method, 2):
-                pair = names | {"method": method, "other": other}
-                blocks += [pair | block for block in _tests(by_method[method], by_method[other])]
-        return frame(blocks)
+        return frame(
+            {"map": map, "change": change} | row
+            for (map, change), runs in self.series.items()
+            for metric in get_args(Metric)
+            for row in pairwise_tests(runs, metric)
+        )
+
+    @cached_property
+    def sweeps(self) -> "pl.DataFrame":
+        """For each combination of a sweep's settings: its score on the tuning seeds."""
+        import polars as pl
+
+        table = frame(
+            {"map": map, "change": change, "method": method} | row
+            for ((map, change), method), sweep in self.tuning.items()
+            for row in sweep.rows()
+        )
+        last = ["metric", "runs", "score", "low", "high", "chosen"]
+        return table.select(pl.exclude(last), *last) if len(table) else table
+
+    @cached_property
+    def overviews(self) -> dict[Labels, Overview]:
+        """By scenario: the headline figures and the verdict."""
+        found = self.series.items()
+        return {each: Overview.of(self.study, each, runs) for each, runs in found if runs}
 
     @cached_property
     def overview(self) -> "pl.DataFrame":
         """The headline figures, as text."""
-        found: dict[tuple[str, ...], dict[str, Any]] = {}
-        for row in self.summary.iter_rows(named=True):
-            found.setdefault((row["map"], row["change"], row["method"]), {})[row["metric"]] = row
-        return frame(_headline(*item) for item in found.items())
+        return frame(
+            {"map": map, "change": change} | row
+            for (map, change), overview in self.overviews.items()
+            for row in overview.rows
+        )
+
+    @property
+    def key(self) -> str:
+        """How to read the overview."""
+        return key_to_figures(self.study, list(self.overviews.values()))
+
+    def latex(self) -> str:
+        """The overview as LaTeX tables, which need the package booktabs."""
+        return "\n\n".join(each.latex(self.key) for each in self.overviews.values())
 
     @cached_property
     def record(self) -> dict[str, Any]:
@@ -183,7 +226,16 @@ class Comparison:
         record = {
             "name": self.name,
             "study": self.study.given,
-            "methods": {name: _settings(method) for name, method in self.study.methods.items()},
+            "methods": {
+                name: _settings(method)
+                for name, method in self.study.methods.items()
+                if name not in self.study.sweeps
+            },
+            "tuned": [
+                {"map": map, "change": change, "name": name} | (_settings(each.method) or {})
+                for ((map, change), name), each in self.study.tuned.items()
+            ],
+            "tuning_seeds": self.study.tuning.listed_seeds() if self.study.sweeps else [],
             "before": _settings(self.study.conditions.before.method) or "solve",
             "tolerance": self.study.tolerance,
             "seeds": {seed: each._asdict() for seed, each in self.study.replicates().items()},
@@ -199,94 +251,51 @@ class Comparison:
         for name in TABLES:
             write_csv(getattr(self, name), folder / f"{name}.csv")
         write_text(str(self), folder / "summary.md")
+        write_text(self.latex(), folder / "summary.tex")
         write_text(json.dumps(self.record, indent=1), folder / "record.json")
 
     def __str__(self) -> str:
-        sections = []
-        for (map, change), table in self.overview.group_by("map", "change", maintain_order=True):
-            sections.append(
-                f"## {map}: {change}\n\n{markdown(table.drop('map', 'change').to_dicts())}"
-            )
-        key = (
-            f"Recovered: the gap ends within {100 * self.study.tolerance:g}%, and no origin fails. "
-            "The rank is by steps to recover.\nThose steps and the gap are medians, the rest "
-            "means, with 95% bootstrap intervals."
-        )
+        sections, key = [each.markdown() for each in self.overviews.values()], self.key
         if self.errors:
             heading = f"Runs that failed and are left out: {len(self.errors):,} (failures.csv)"
             key += "\n- ".join([f"\n\n{heading}", *self.problems[:_SHOWN]])
         return "\n\n".join([*sections, key])
+
+    def _tuned_settings(self, map: str, change: str, method: str) -> dict[str, Any]:
+        return setting_columns(self.study.tuned.get(((map, change), method)))
 
     def _each(self) -> Iterator[tuple[dict[str, Any], Series]]:
         for (map, change), by_method in self.series.items():
             for method, series in by_method.items():
                 yield {"map": map, "change": change, "method": method}, series
 
-    def _ranks(self, scenario: Labels, score: str) -> dict[str, float]:
-        """Among the methods that have this score, over the seeds that all of them finished."""
-        ranked = {
-            method: series
-            for method, series in self.series[scenario].items()
-            if not np.isnan(series.scores[score]).all()
-        }
-        if not ranked or not len(data := _paired(list(ranked.values()), score)):
-            return {}
-        ranks = statistics.mean_ranks(-data if score in _HIGHER_IS_BETTER else data)
-        return dict(zip(ranked, ranks.tolist(), strict=True))
+
+def _series(
+    study: Study, runs: Mapping[str, Mapping[int, Outcome]], main_axis: str
+) -> dict[str, Series]:
+    """The methods that finished a run of one scenario, on the same marks and horizon."""
+    ends = np.reshape(
+        [each.rows[-1, 1:3] for done in runs.values() for each in done.values()], (-1, 2)
+    )
+    reached, given = _reached_marks(study, ends), study.conditions.horizon
+    horizon = Horizon("step", given) if given else common_horizon(ends, reached, main_axis)
+    chooses = {name for name, method in study.methods.items() if method and method.chooses_starts}
+    return {
+        name: Series(done, reached, main_axis, study.tolerance, horizon, name in chooses)
+        for name, done in runs.items()
+        if done
+    }
 
 
-def _reached_marks(study: Study, runs: Mapping[str, Mapping[int, Outcome]]) -> dict[str, Ints]:
+def _reached_marks(study: Study, ends: Floats) -> dict[str, Ints]:
     """By axis: all the marks of a budget; without one, those up to the end of the longest run."""
-    ends = [outcome.rows[-1, 1:3] for by_seed in runs.values() for outcome in by_seed.values()]
-    longest = np.reshape(ends, (-1, 2)).max(axis=0, initial=0)
+    longest = ends.max(axis=0, initial=0)
     budgets, reached = (study.conditions.steps, study.conditions.episodes), {}
     for at, counts in enumerate(marks(study.conditions)):
         reached[AXES[at]] = (
             counts if budgets[at] else counts[: counts.searchsorted(longest[at]) + 1]
         )
     return reached
-
-
-def _paired(series: list[Series], score: str) -> Floats:
-    """One column a series, and one row for each seed at which all have this score."""
-    shared = list(set.intersection(*(set(each.outcomes) for each in series)))
-    data = np.column_stack([each.scores[score][np.isin(each.seeds, shared)] for each in series])
-    return data[~np.isnan(data).any(axis=1)]
-
-
-def _tests(first: Series, second: Series) -> Iterator[dict[str, Any]]:
-    for score in _TESTED:
-        if len(data := _paired([first, second], score)):
-            ours, theirs = data.T
-            difference = ours - theirs if np.isfinite(data).all() else np.full(len(data), np.nan)
-            estimate = map(float, statistics.mean(difference))
-            yield {
-                "metric": score,
-                "pairs": len(data),
-                **dict(zip(("difference", "low", "high"), estimate, strict=True)),
-                "paired_p": statistics.paired_p(ours, theirs),
-                "unpaired_p": statistics.unpaired_p(ours, theirs),
-            }
-
-
-def _headline(names: tuple[str, ...], scores: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
-    def mean(score: str) -> str:
-        return interval(*(scores[score][key] for key in ("mean", "low", "high")))
-
-    share, runs = scores["recovered"]["mean"], scores["recovered"]["runs"]
-    steps, gap = scores["steps_to_recover"], scores["gap"]["median"]
-    return {
-        **dict(zip(("map", "change", "method"), names, strict=True)),
-        "recovered": "" if share is None else f"{round(share * runs)}/{runs}",
-        "steps to recover": interval(
-            steps["median"], steps["median_low"], steps["median_high"], "never"
-        ),
-        "rank": number(steps["mean_rank"]),
-        "gap": "" if gap is None else "fails" if np.isinf(gap) else f"{gap:.2%}",
-        "test error": mean("test_error"),
-        "gain": mean("gain"),
-        "regret": number(scores["regret"]["mean"]),
-    }
 
 
 def _settings(method: Any) -> dict[str, Any] | None:

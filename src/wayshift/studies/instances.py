@@ -27,7 +27,7 @@ from wayshift.studies.study import (
     Seeds,
 )
 from wayshift.worlds.base import World
-from wayshift.worlds.gym.world import gym_world
+from wayshift.worlds.gym.world import PREFIX, gym_world
 from wayshift.worlds.office import Office
 from wayshift.worlds.simulator import Simulator
 
@@ -72,19 +72,32 @@ def _worlds(scenario: Scenario, seeds: Seeds) -> tuple[list[Aim], Aim]:
     spec, change = scenario.map, scenario.change
     map_rng = np.random.default_rng([_MAP, seeds.map])
     world = _first_world(spec, seeds.map, map_rng)
-    if change.options and not (world.network.actions and isinstance(spec.source, str)):
-        raise InputError("options can change only a gym: map.")
     if world.network.actions:
-        _refuse_unless(change, ("options", "scratch"), "a world without a map")
-        options = {**spec.options, **change.options}
-        later: World = gym_world(spec.source, **options) if change.options else world
+        _refuse_unless(change, ("source", "options", "scratch"), "a world without a map")
+        later = _later_environment(world, spec, change, seeds.change)
         return [] if change.scratch else [(world, None)], (later, None)
+    if change.options or change.source is not None:
+        raise InputError("source and options can change only a gym: map.")
     goal, rng = _first_goal(spec, world, map_rng), np.random.default_rng([_CHANGE, seeds.change])
     new_goal = _new_goal(change, world.network, goal, rng)
     old_goals = [_place(world.network, place) for place in change.sources] or [goal]
     world, later = _changed(world, change, old_goals, new_goal, rng)
     earlier = [] if change.scratch else [_aim(world, old, spec) for old in old_goals]
     return earlier, _aim(later, new_goal, spec)
+
+
+def _later_environment(world: World, spec: MapSpec, change: ChangeSpec, seed: int) -> World:
+    if change.source is None and not change.options:
+        return world
+    source = spec.source if change.source is None else change.source
+    if isinstance(source, str) and source.startswith(PREFIX):
+        return gym_world(source, **spec.options | change.options)
+    if change.options:
+        raise InputError("options can change only a gym: map.")
+    later = source(seed) if callable(source) else source
+    if not isinstance(later, World) or not later.network.actions:
+        raise InputError(f"source must be {PREFIX}ID or, in Python, a GymWorld.")
+    return later
 
 
 def _first_world(spec: MapSpec, seed: int, rng: Generator) -> World:

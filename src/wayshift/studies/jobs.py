@@ -56,7 +56,7 @@ class StudyJob:
             self.method, *budget, self.seeds.learner, conditions.starts, None, [reader]
         )
         best, stopped = train_policy(case.world, case.network, case.goal, case.sources, request)
-        return Outcome(reader.finish(best), stopped)
+        return Outcome(reader.finish(best), stopped, reader.notes)
 
     def _case(self) -> "_Case":
         if getattr(_latest, "key", None) != (self.trial.key, self.seeds):
@@ -79,12 +79,15 @@ def study_jobs(study: Study) -> dict[tuple[tuple[str, str], str, int], StudyJob]
         )
         for each in study.scenarios
     ]
-    keys = {label: fingerprint(method) for label, method in study.methods.items()}
-    return {
-        (trial.scenario.labels, label, seed): StudyJob(trial, seeds, method, keys[label])
-        for seed, seeds in study.replicates().items()
+    entries = [
+        (trial, label, method := study.method(trial.scenario.labels, label), fingerprint(method))
         for trial in trials
-        for label, method in study.methods.items()
+        for label in study.methods
+    ]
+    return {
+        (trial.scenario.labels, label, seed): StudyJob(trial, seeds, method, key)
+        for seed, seeds in study.replicates().items()
+        for trial, label, method, key in entries
     }
 
 

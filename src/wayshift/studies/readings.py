@@ -12,7 +12,7 @@ from wayshift.planning.mdp import MDP
 from wayshift.studies.study import Conditions
 
 AXES = ("step", "episode")
-METRICS: tuple[str, ...] = ("test_error", "gap", "failed", "gain", "regret")
+METRICS: tuple[str, ...] = ("test_error", "gap", "failed", "gain", "regret", "test_return")
 COLUMNS = (*AXES, *METRICS)
 FINAL = len(AXES)  # in place of an axis: the reading at the end of a run
 
@@ -28,7 +28,7 @@ def marks(conditions: Conditions) -> tuple[Ints, Ints]:
     steps, episodes = conditions.steps, conditions.episodes
     by_episode = np.linspace(0, episodes, _EVEN_MARKS + 1) if episodes else _ladder(5, 0)
     return (
-        _within(conditions.read_steps, _ladder(20, 1), steps),
+        np.union1d(_within(conditions.read_steps, _ladder(20, 1), steps), conditions.horizon or 0),
         _within(conditions.read_episodes, by_episode, episodes),
     )
 
@@ -81,6 +81,10 @@ class Reader(Watcher):
         self._rows: list[tuple[float, ...]] = []
         self._run: Run | None = None
 
+    @property
+    def notes(self) -> str:
+        return " ".join(self._run.notes) if self._run else ""
+
     def due(self, run: Run) -> tuple[int, int]:
         self._run = run
         return self._marks[0][self._passed[0]], self._marks[1][self._passed[1]]
@@ -100,6 +104,6 @@ class Reader(Watcher):
 
     def _reading(self, best: Ints) -> tuple[float, ...]:
         if (run := self._run) is None:
-            return 0, 0, *self._judge.verdict(best), np.nan, np.nan
+            return 0, 0, *self._judge.verdict(best), np.nan, np.nan, np.nan
         regret = self._judge.regret(run.tally.sums["count"])
-        return run.steps, run.episodes, *self._judge.verdict(best), run.gain, regret
+        return run.steps, run.episodes, *self._judge.verdict(best), run.gain, regret, np.nan

@@ -1,23 +1,26 @@
 """The runs of one method in one scenario, as arrays with one row a seed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.studies.readings import AXES, COLUMNS, METRICS
 from wayshift.studies.recovery import recovery_step
-from wayshift.studies.statistics import Estimate, mean
+from wayshift.studies.statistics import Estimate, mean, median
 from wayshift.studies.store import Outcome
 
 CURVES = (*METRICS, "within")
-SCORES = (
+SCORES: tuple[str, ...] = (
     "steps",
     "episodes",
     "test_error",
     "mean_test_error",
+    "test_return",
+    "mean_test_return",
     "gap",
     "failed",
     "gain",
@@ -26,7 +29,16 @@ SCORES = (
     "steps_to_recover",
     "episodes_to_recover",
 )
+HIGHER_IS_BETTER = ("gain", "recovered", "test_return", "mean_test_return")
+_CUMULATIVE = ("gain", "regret")
 _ROUNDING = 1e-9
+
+
+class Horizon(NamedTuple):
+    """The mark at which the metrics that build up over a run are compared."""
+
+    axis: str
+    at: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +47,22 @@ class Series:
     marks: Mapping[str, Ints]  # by axis
     main_axis: str  # the one that the budget counts
     tolerance: float
+    horizon: Horizon | None = None
+    chooses_starts: bool = False  # then it also chooses what its gain averages
 
     @property
     def seeds(self) -> Ints:
         return np.array(list(self.outcomes), np.int64)
 
     def curve(self, metric: str, axis: str) -> Floats:
-        """By seed and mark. `within` is 1 or 0, and a gap is inf while an origin fails."""
-        return self._column(self.readings[axis], metric)
+        """By seed and mark. `within` is 1 or 0, and a gap is inf while an origin fails.
+
+        A policy outlasts its run, but gain and regret end with it: stopping earns no credit.
+        """
+        curve = self._column(self.readings[axis], metric)
+        if metric not in _CUMULATIVE:
+            return curve
+        return np.where(self.marks[axis] <= self.final[:, [AXES.index(axis)]], curve, np.nan)
 
     def area(self, metric: str, axis: str, until: float = np.inf) -> Floats:
         """By seed: the mean height of the curve up to a mark, drawn straight between readings."""
@@ -90,11 +110,20 @@ class Series:
             "steps": scores["step"],
             "episodes": scores["episode"],
             "mean_test_error": self.area("test_error", self.main_axis),
+            "mean_test_return": self.area("test_return", self.main_axis),
+            "gain": self._at_horizon("gain") + (np.nan if self.chooses_starts else 0.0),
+            "regret": self._at_horizon("regret"),
             "recovered": self._column(self.final, "within"),
             "steps_to_recover": steps,
             "episodes_to_recover": episodes,
         }
         return {name: scores[name] for name in SCORES}
+
+    def _at_horizon(self, metric: str) -> Floats:
+        if not self.horizon or self.horizon.at not in self.marks[self.horizon.axis]:
+            return np.full(len(self.outcomes), np.nan)
+        axis, at = self.horizon
+        return self.curve(metric, axis)[:, self.marks[axis].searchsorted(at)]
 
     def _recovery(self) -> Sequence[Floats]:
         """The first reading, on either axis, after the last that was not within the tolerance."""
@@ -115,3 +144,29 @@ class Series:
         if name == "gap":
             return np.where(self._column(readings, "failed") > 0, np.inf, values)
         return values
+
+
+def common_horizon(ends: Floats, marks: Mapping[str, Ints], main_axis: str) -> Horizon | None:
+    """The last mark that every run reached. `ends` has a row of (steps, episodes) a run.
+
+    It counts episodes if the budget does and every run played some. A run with no step is left out.
+    """
+    ends = ends[ends[:, 0] > 0]
+    if not len(ends):
+        return None
+    axis = main_axis if ends[:, 1].all() else "step"
+    at = marks[axis][marks[axis] <= ends[:, AXES.index(axis)].min()].max()
+    return Horizon(axis, int(at)) if at else None
+
+
+def area_metric(series: Sequence[Series]) -> str:
+    """The best summary of a whole learning curve that these runs have."""
+    for metric in ("mean_test_error", "mean_test_return"):
+        if any(not np.isnan(each.scores[metric]).all() for each in series):
+            return metric
+    return "gain"
+
+
+def average_of(metric: str) -> Callable[[Floats], Estimate]:
+    """The median for a metric that a single bad run makes infinite, or else the mean."""
+    return median if metric in ("gap", "steps_to_recover") else mean

@@ -4,7 +4,7 @@ A run that never recovers needs infinitely many steps, and a policy that fails a
 infinite gap. Such runs stay in: they make a mean infinite, and rank last.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,11 +63,30 @@ def paired_p(first: Floats, second: Floats, alternative: str = "two-sided") -> f
     """Wilcoxon's signed-rank test, which leaves out the pairs that tie."""
     from scipy.stats import wilcoxon
 
-    differences = _rounded(_rounded(first) - _rounded(second))
-    differences = differences[differences != 0]
-    if len(differences) < 2:
+    if len(unequal := differences(first, second)) < 2:
         return 1.0
-    return float(wilcoxon(differences, alternative=alternative).pvalue)
+    return float(wilcoxon(unequal, alternative=alternative).pvalue)
+
+
+def differences(first: Floats, second: Floats) -> Floats:
+    """first - second, for the pairs that do not tie."""
+    found = _rounded(_rounded(first) - _rounded(second))
+    return found[found != 0]
+
+
+def signed_rank_sum(first: Floats, second: Floats) -> float:
+    """Positive if Wilcoxon's test leans towards `first` being the greater."""
+    from scipy.stats import rankdata
+
+    unequal = differences(first, second)
+    return float(np.sign(unequal) @ rankdata(np.abs(unequal)))
+
+
+def holm(p: Sequence[float]) -> Floats:
+    """Holm's (1979) adjustment: the i-th least of m becomes max over j <= i of (m - j + 1) p_j."""
+    order, adjusted = np.argsort(p), np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(np.sort(p) * np.arange(len(p), 0, -1)).clip(max=1)
+    return adjusted
 
 
 def unpaired_p(first: Floats, second: Floats, alternative: str = "two-sided") -> float:

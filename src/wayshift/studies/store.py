@@ -13,13 +13,14 @@ from wayshift.core.errors import InputError
 from wayshift.core.files import make_folder
 
 FILE = "runs.sqlite"
-_TABLE = """CREATE TABLE IF NOT EXISTS runs
-    (key TEXT PRIMARY KEY, width INTEGER, rows BLOB, stopped TEXT, seconds REAL)"""
+_TABLE = """CREATE TABLE IF NOT EXISTS outcomes
+    (key TEXT PRIMARY KEY, width INTEGER, rows BLOB, stopped TEXT, notes TEXT, seconds REAL)"""
 
 
 class Outcome(NamedTuple):
     rows: Floats  # two-dimensional
     stopped: str
+    notes: str = ""  # what the method had to say of this run
     seconds: float = 0.0
 
 
@@ -31,18 +32,20 @@ class Store:
         """Those of the runs that are stored."""
         found = {}
         for key in keys:
-            query = "SELECT width, rows, stopped, seconds FROM runs WHERE key = ?"
+            query = "SELECT width, rows, stopped, notes, seconds FROM outcomes WHERE key = ?"
             for width, rows, *rest in self._database.execute(query, [key]):
                 found[key] = Outcome(np.frombuffer(rows, "<f8").reshape(-1, width), *rest)
         return found
 
     def save(self, outcomes: Mapping[str, Outcome]) -> None:
         records = [
-            (key, rows.shape[1], rows.astype("<f8").tobytes(), stopped, seconds)
-            for key, (rows, stopped, seconds) in outcomes.items()
+            (key, rows.shape[1], rows.astype("<f8").tobytes(), *rest)
+            for key, (rows, *rest) in outcomes.items()
         ]
         with self._database:
-            self._database.executemany("INSERT OR IGNORE INTO runs VALUES (?,?,?,?,?)", records)
+            self._database.executemany(
+                "INSERT OR IGNORE INTO outcomes VALUES (?,?,?,?,?,?)", records
+            )
 
 
 @contextmanager

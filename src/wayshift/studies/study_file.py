@@ -1,12 +1,12 @@
 """Reading a study from a TOML file, or from the same keys in Python."""
 
-import re
+import math
 import runpy
 import tomllib
-import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import fields, replace
+from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -22,28 +22,54 @@ from wayshift.methods.table import make_method
 from wayshift.network.change import Change
 from wayshift.network.network import Network
 from wayshift.studies.instances import check_scenario
+from wayshift.studies.labels import labelled
 from wayshift.studies.study import (
     NOTHING,
     OFFICE,
     RANDOM,
     TOWN,
     Before,
+    Candidate,
     ChangeSpec,
     Conditions,
+    Design,
     MapSpec,
     Scenario,
     Study,
+    Tuning,
 )
+from wayshift.studies.validation import keys_of, unknown_key, validated
 from wayshift.worlds.base import World
 from wayshift.worlds.gym.world import PREFIX
 from wayshift.worlds.office import office_map
 
 TomlTable = dict[str, Any]
 
-_SEEDING = ("seeds", "map_seed", "change_seed", "learner_seed", "tolerance")
 _LISTS = ("close_edges", "open_edges", "close_nodes", "open_nodes")
-_JOINERS = "\u00ad\u200c\u200d"  # invisible, but part of the spelling of words
-_FORMULA = "=+-@ "  # a spreadsheet would run a cell that begins with one of these
+_MOST_CANDIDATES = 10_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Top(Design, Conditions):
+    """The keys at the top of the file."""
+
+    name: Any = None
+    maps: Any = ()
+    changes: Any = ()
+    methods: Any = ()
+    before: Any = "solve"
+    tuning: Any = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _ChangeEntry(ChangeSpec):
+    """A change as it is written. Its lists and its file become part of `announced`."""
+
+    file: Any = None
+    close_edges: tuple[Any, ...] = ()
+    open_edges: tuple[Any, ...] = ()
+    close_nodes: tuple[Any, ...] = ()
+    open_nodes: tuple[Any, ...] = ()
 
 
 def read_study(source: PathLike | Mapping[str, Any] | None, **settings: Any) -> Study:
@@ -66,25 +92,25 @@ class _Reader:
         self._folder = folder
 
     def study(self, table: TomlTable, name: str) -> Study:
-        _check_keys(table, ["name", "maps", "changes", "methods", *_SEEDING, *_keys(Conditions)])
-        maps = _labelled(table, "maps", "source")
-        changes = _labelled(table, "changes", "announced", {"from scratch": {"scratch": True}})
-        methods: dict[str, Method | None] = {NOTHING: None}
-        for label, entry in _labelled(table, "methods", "method").items():
-            with naming(f"method {shown(label)}"):
-                if label == NOTHING and entry != {"method": NOTHING}:
-                    raise InputError("this name is taken by doing nothing.")
-                methods[label] = None if label == NOTHING else self._method(entry)
-        shared = {key: table[key] for key in _keys(Conditions) if key in table}
+        top = validated(_Top, table)
+        maps, entries = labelled(top.maps, "maps", "source"), self._methods(top.methods)
+        if not maps or not entries:
+            raise InputError(f"The study lists no {'methods' if maps else 'maps'}.")
+        changes = labelled(top.changes, "changes", "announced")
+        changes = changes or {"from scratch": {"scratch": True}}
         with naming("[before]"):
-            shared["before"] = self._before(table.get("before", "solve"))
+            before = self._before(top.before)
+        with naming("[tuning]"):
+            tuning = validated(Tuning, top.tuning)
+        methods = {label: each[0].method for label, each in entries.items() if each}
         return Study(
-            name=str(table.get("name", name)),
-            conditions=Conditions(**shared),
+            name=name if top.name is None else str(top.name),
+            conditions=Conditions(**_part(top, Conditions, before=before)),
             scenarios=[each for item in maps.items() for each in self._scenarios(*item, changes)],
-            methods=methods,
+            methods={NOTHING: None, **methods},
+            sweeps={label: each for label, each in entries.items() if len(each) > 1},
             given=table,
-            **{key: table[key] for key in _SEEDING if key in table},
+            **_part(top, Design, tuning=tuning),
         )
 
     def _scenarios(
@@ -99,8 +125,8 @@ class _Reader:
         return found
 
     def _map(self, entry: TomlTable) -> MapSpec:
-        _check_keys(entry, _keys(MapSpec), "source")
-        spec, source = MapSpec(**entry), entry["source"]
+        spec = validated(MapSpec, entry)
+        source = spec.source
         if source != RANDOM and (extra := entry.keys() & {"size", "walls"}):
             raise InputError(f'{min(extra)} applies only to source = "random".')
         if source == OFFICE:
@@ -113,15 +139,13 @@ class _Reader:
             raise InputError(f"source must be a file, random, town, office or {PREFIX}ID.")
         return replace(spec, true_costs=self._costs(spec.true_costs, spec))
 
-    def _change(self, entry: TomlTable, on: MapSpec) -> ChangeSpec:
-        _check_keys(entry, [*_keys(ChangeSpec), *_LISTS, "file"])
-        entry = dict(entry)
-        lists: TomlTable = {key: _ids(entry.pop(key), key) for key in _LISTS if key in entry}
+    def _change(self, table: TomlTable, on: MapSpec) -> ChangeSpec:
+        entry = validated(_ChangeEntry, table)
+        lists: TomlTable = {key: _ids(getattr(entry, key), key) for key in _LISTS}
         listed = Change(**lists)
-        if "file" in entry:
-            listed = read_change(self._path(entry.pop("file")), _fixed_network(on)) + listed
-        spec = ChangeSpec(**entry)
-        costs = self._costs(spec.true_costs, on)
+        if entry.file is not None:
+            listed = read_change(self._path(entry.file), _fixed_network(on)) + listed
+        spec, costs = ChangeSpec(**_part(entry, ChangeSpec)), self._costs(entry.true_costs, on)
         return replace(spec, announced=spec.announced + listed, true_costs=costs)
 
     def _costs(self, given: Any, on: MapSpec) -> Any:
@@ -134,26 +158,39 @@ class _Reader:
         if entry == {"method": "solve"}:
             return Before()
         budget = {key: entry.pop(key) for key in ("steps", "episodes") if key in entry}
-        return Before(method=self._method({"method": None} | entry), **budget)
+        method = _made(self._resolved(entry.pop("method", None)), entry)
+        return validated(Before, budget | {"method": method})
 
-    def _method(self, entry: TomlTable) -> Method:
-        _check_keys(entry, entry, "method")
-        settings = dict(entry)
-        method = settings.pop("method")
-        if isinstance(method, str) and ":" in method:
-            method = self._load(*method.rsplit(":", 1))
-        if isinstance(method, type) and not issubclass(method, Method):
-            return PythonMethod(method, **settings)
-        if isinstance(method, type):
-            _check_keys(settings, _keys(method))
-            return method(**settings)
-        if isinstance(method, Method) and settings:
-            raise InputError("a method object carries its own settings.")
-        return make_method(method, **settings)
+    def _methods(self, entries: Any) -> dict[str, list[Candidate]]:
+        """By label: the candidates, of which there are several in a sweep."""
+        found = {}
+        for label, entry in labelled(entries, "methods", "method").items():
+            with naming(f"method {shown(label)}"):
+                if label == NOTHING and entry != {"method": NOTHING}:
+                    raise InputError("this name is taken by doing nothing.")
+                found[label] = [] if label == NOTHING else self._candidates(entry)
+        return found
 
-    def _load(self, file: str, name: str) -> Any:
-        path = self._path(file)
-        check_file(path)
+    def _candidates(self, entry: TomlTable) -> list[Candidate]:
+        """One for each combination of the settings that are lists."""
+        if "method" not in entry:
+            raise InputError("The key method is missing.")
+        method = self._resolved(entry["method"])
+        settings = {key: value for key, value in entry.items() if key != "method"}
+        swept = {key: values for key, values in settings.items() if isinstance(values, list)}
+        if not 0 < (count := math.prod(map(len, swept.values()))) <= _MOST_CANDIDATES:
+            raise InputError(
+                f"its lists make {count:,} combinations. A sweep has 1 to {_MOST_CANDIDATES:,}."
+            )
+        points = (dict(zip(swept, values, strict=True)) for values in product(*swept.values()))
+        return [Candidate(point, _made(method, settings | point)) for point in points]
+
+    def _resolved(self, method: Any) -> Any:
+        """The class that `file.py:Class` names. Anything else stands for itself."""
+        if not isinstance(method, str) or ":" not in method:
+            return method
+        file, name = method.rsplit(":", 1)
+        check_file(path := self._path(file))
         try:
             defined = runpy.run_path(str(path.resolve()))
         except (Exception, SystemExit) as error:  # the user's own code
@@ -168,48 +205,23 @@ class _Reader:
         return self._folder / given
 
 
-def _labelled(
-    table: TomlTable, key: str, main: str, default: dict[str, TomlTable] | None = None
-) -> dict[str, TomlTable]:
-    """The entries under `key` by label. One that is not a table is the value of `main`."""
-    entries = table.get(key, [])
-    found: dict[str, TomlTable] = {}
-    for item in entries if isinstance(entries, list | tuple) else [entries]:
-        entry = dict(item) if isinstance(item, Mapping) else {main: item}
-        label = str(entry.pop("name", None) or _describe(entry, main).lstrip(_FORMULA))
-        _check_name(label)
-        if label in found:
-            raise InputError(f"Two of the {key} are called {shown(label)}. Give each a name.")
-        found[label] = entry
-    if not found and default is None:
-        raise InputError(f"The study lists no {key}.")
-    return found or default or {}
+def _made(method: Any, settings: TomlTable) -> Method:
+    if isinstance(method, type) and not issubclass(method, Method):
+        return PythonMethod(method, **settings)
+    if isinstance(method, type):
+        for key in settings.keys() - keys_of(method):
+            raise InputError(unknown_key(key, keys_of(method)))
+        return method(**settings)
+    if isinstance(method, Method) and settings:
+        raise InputError("a method object carries its own settings.")
+    return make_method(method, **settings)
 
 
-def _describe(entry: TomlTable, main: str) -> str:
-    """A label for an entry that has no name, such as `w-copy exponent=2`."""
-    words = [_word(entry[main])] if main in entry else []
-    words += [f"{key}={_word(value)}" for key, value in entry.items() if key != main]
-    return " ".join(words) or "no change"
+def _part(whole: Any, spec: type, **replaced: Any) -> TomlTable:
+    return {key: getattr(whole, key) for key in keys_of(spec)} | replaced
 
 
-def _word(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return _describe(dict(value), "")
-    if isinstance(value, list | tuple):
-        return ",".join(map(_word, value))[:40]
-    if isinstance(value, str | Path):
-        return re.sub(r".*(/|\.py:)", "", str(value))
-    if isinstance(value, Network | World):
-        return (value.network if isinstance(value, World) else value).about.name or "map"
-    if isinstance(value, int | float):
-        return str(value)
-    return str(getattr(value, "name", getattr(value, "__name__", type(value).__name__.lower())))
-
-
-def _ids(given: Any, key: str) -> list[Any]:
-    if not isinstance(given, list | tuple):
-        raise InputError(f"{key} must be a list, not {shown(given)}.")
+def _ids(given: tuple[Any, ...], key: str) -> list[Any]:
     ids = [tuple(item) if isinstance(item, list) else item for item in given]
     for item in ids:
         parts = item if isinstance(item, tuple) else [item]
@@ -223,27 +235,3 @@ def _fixed_network(spec: MapSpec) -> Network:
     if not isinstance(network, Network):
         raise InputError("a file of costs or changes needs a map that is the same for every seed.")
     return network
-
-
-def _keys(spec: type) -> list[str]:
-    return [field.name for field in fields(spec)]
-
-
-def _check_keys(table: TomlTable, known: Iterable[str], needed: str | None = None) -> None:
-    known = list(known)
-    for key in table:
-        if key not in known:
-            hint = did_you_mean(str(key), known) or f" The keys are: {', '.join(known)}."
-            raise InputError(f"There is no key {shown(key)}.{hint}")
-    if needed and needed not in table:
-        raise InputError(f"The key {needed} is missing.")
-
-
-def _check_name(label: str) -> None:
-    """A name goes into tables and plots, where it must be one line and no formula."""
-    for letter in label:
-        if not (letter.isprintable() or unicodedata.category(letter) == "Zs" or letter in _JOINERS):
-            code = f"U+{ord(letter):04X} {unicodedata.name(letter, '')}".strip()
-            raise InputError(f"The name {shown(label)} must be one line of text, without {code}.")
-    if not label.strip() or label.strip()[0] in _FORMULA:
-        raise InputError(f"The name {shown(label)} may not be blank or start with one of =+-@.")

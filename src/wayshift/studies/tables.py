@@ -1,5 +1,6 @@
-"""Building tables, and writing them as CSV or Markdown."""
+"""Building tables, and writing them as CSV, Markdown or LaTeX."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,20 @@ from wayshift.core.files import replacing
 if TYPE_CHECKING:
     import polars as pl
 
+_LATEX = str.maketrans(
+    {letter: f"\\{letter}" for letter in "{}$&#_%"}
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "≤": r"$\leq$",
+        "\n": " ",
+    }
+)
+
 
 def frame(blocks: Iterable[Mapping[str, Any]], whole: Sequence[str] = ()) -> "pl.DataFrame":
     """Blocks of columns, one under another. A lone value fills its column, and NaN is null."""
@@ -19,7 +34,7 @@ def frame(blocks: Iterable[Mapping[str, Any]], whole: Sequence[str] = ()) -> "pl
     parts = [pl.DataFrame(dict(block)) for block in blocks]
     if not parts:
         return pl.DataFrame()
-    table = pl.concat(parts, how="vertical_relaxed").fill_nan(None)
+    table = pl.concat(parts, how="diagonal_relaxed").fill_nan(None)
     return table.with_columns(pl.col(name).cast(pl.Int64, strict=False) for name in whole)
 
 
@@ -35,11 +50,35 @@ def write_text(text: str, path: Path) -> None:
 
 def markdown(rows: Sequence[Mapping[str, Any]]) -> str:
     """A table that also reads well as plain text. A column that is empty throughout is left out."""
-    names = [name for name in rows[0] if any(row[name] != "" for row in rows)]
+    names = filled_columns(rows)
     lines = [names, *([str(row[name]).replace("|", r"\|") for name in names] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def latex(rows: Sequence[Mapping[str, str]], bold: str | None = None) -> str:
+    """A booktabs tabular, without empty columns. The row whose first cell is `bold` is bold."""
+
+    def line(cells: Sequence[str]) -> str:
+        # The braces keep a leading [ or * from being read as an argument of the line break above.
+        first = rf"\textbf{{{latex_text(cells[0])}}}" if cells[0] == bold else None
+        figures = (re.sub(r"(?<![\w.])-(?=\d)", "$-$", latex_text(cell)) for cell in cells[1:])
+        return " & ".join([first or f"{{{latex_text(cells[0])}}}", *figures]) + r" \\"
+
+    names = filled_columns(rows)
+    top = [rf"\begin{{tabular}}{{l{'r' * (len(names) - 1)}}}", r"\toprule", line(names)]
+    body = [line([row[name] for name in names]) for row in rows]
+    return "\n".join([*top, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"])
+
+
+def latex_text(text: str) -> str:
+    """Text that LaTeX prints as it is."""
+    return text.translate(_LATEX)
+
+
+def filled_columns(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    return [name for name in rows[0] if any(row[name] != "" for row in rows)]
 
 
 def number(value: float | None, infinite: str = "inf") -> str:

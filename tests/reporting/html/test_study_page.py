@@ -14,9 +14,10 @@ def test_a_study_page_has_the_tables_and_curves_and_keeps_names_as_text(visit, t
         return [row.split("\t") for row in page.locator("#overview-1 tbody tr").all_inner_texts()]
 
     assert page.inner_text("h1") == name
-    medians = result.summary.filter(metric="steps_to_recover").sort("median", nulls_last=True)
-    assert medians["method"][0] in page.inner_text(".figures b")
-    assert shown() == [list(row[2:]) for row in result.overview.rows()]
+    assert page.inner_text(".figures b") == "None"  # three seeds can show no difference
+    assert page.inner_text(".verdict") in str(result)
+    filled = [column for column in result.overview[:, 2:] if (column != "").any()]
+    assert shown() == [list(row) for row in zip(*filled, strict=True)]
     assert page.locator("#tests-1 tbody tr").count() == len(result.tests)
     assert "w-copy" in page.text_content("figure svg")
     assert page.evaluate("document.documentElement.scrollWidth") == 360

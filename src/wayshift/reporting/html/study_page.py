@@ -3,7 +3,6 @@
 import json
 import re
 from collections import Counter
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,12 @@ import numpy as np
 from wayshift.core.files import PathLike
 from wayshift.reporting.findings import Cell, Figure
 from wayshift.reporting.html.page import Page, render, svg
-from wayshift.reporting.plots.studies import new_figure, plot_recovery, plot_study, shared_legend
+from wayshift.reporting.plots.studies import new_figure, shared_legend
+from wayshift.reporting.plots.study_figures import Panel, panels, sensitivity_panels
 from wayshift.reporting.wording import amount, counted, listed
-from wayshift.studies.comparison import Comparison, Labels
+from wayshift.studies.comparison import Comparison
+from wayshift.studies.study import Labels
+from wayshift.studies.tables import filled_columns
 
 _NUMBER = re.compile(r"-?[0-9][0-9,]*(\.[0-9]+)?(e[-+]?[0-9]+)?")
 
@@ -27,52 +29,50 @@ def study_page(result: Comparison, path: PathLike | None = None) -> Page:
         path,
         title=result.name or "Study",
         figures=[
-            _quickest(result),
+            _winner(result),
             Figure("Scenarios", f"{len(result.scenarios):,}", f"a map and a change; {seeds} each"),
             Figure(
                 "Runs", f"{runs:,}", f"and {failures:,} that failed" if failures else "finished"
             ),
         ],
-        tolerance=f"{100 * result.study.tolerance:g}%",
-        titles=[name.capitalize() for name in result.overview.columns[2:]],
-        scenarios=[_section(result, each) for each in result.scenarios if result.series[each]],
+        key=result.key,
+        scenarios=[_section(result, each) for each in result.overviews],
         problems=result.problems,
         record=json.dumps(result.record, indent=1, ensure_ascii=False),
     )
 
 
-def _quickest(result: Comparison) -> Figure:
-    """The methods with the lowest median steps to recover in the most scenarios, ties included."""
-    wins: Counter[str] = Counter()
-    steps = result.summary.filter(metric="steps_to_recover").drop_nulls("median")
-    for rows in steps.partition_by("map", "change"):
-        medians = rows["median"].to_numpy()
-        wins.update(rows["method"].filter(np.isfinite(medians) & (medians == medians.min())))
+def _winner(result: Comparison) -> Figure:
+    """The methods that are significantly better than all others in the most scenarios."""
+    wins = Counter(filter(None, (each.verdict.winner for each in result.overviews.values())))
     if not wins:
-        return Figure("Quickest to recover", "None", "no method recovered in most of its runs")
+        return Figure("Winner", "None", "no method is significantly better than all others")
     most = max(wins.values())
     best = listed([method for method, count in wins.items() if count == most])
     where = f"in {most:,} of {counted(len(result.scenarios), 'scenario')}"
-    return Figure("Quickest to recover", best, f"by median steps, {where}")
+    return Figure("Winner", best, f"significantly better than all others {where}")
 
 
 def _section(result: Comparison, scenario: Labels) -> dict[str, Any]:
-    ours = {"map": scenario[0], "change": scenario[1]}
-    overview = result.overview.filter(**ours).drop(*ours).rows()
+    overview, ours = result.overviews[scenario], {"map": scenario[0], "change": scenario[1]}
     tests = result.tests.filter(**ours).to_dicts() if len(result.tests) else []
-    plots = [plot_recovery, *(partial(plot_study, metric=m) for m in ("test_error", "gap", "gain"))]
-    charts = (_chart(plot, result, scenario) for plot in plots)
+    columns = filled_columns(overview.rows)
+    plots = panels(result, scenario, result.main_axis) + sensitivity_panels(result, scenario)
     return {
-        "title": ": ".join(scenario),
-        "overview": [[Cell(method), *map(_figure_cell, texts)] for method, *texts in overview],
-        "charts": [chart for chart in charts if chart],
+        "overview": overview,
+        "titles": [name.capitalize() for name in columns],
+        "rows": [
+            [Cell(row["method"]), *(_figure_cell(row[name]) for name in columns[1:])]
+            for row in overview.rows
+        ],
+        "charts": list(filter(None, map(_chart, plots))),
         "tests": [_test_row(test) for test in tests],
     }
 
 
-def _chart(plot: Any, result: Comparison, scenario: Labels) -> str | None:
-    figure, panels = new_figure(1, 1, size=(5.0, 3.0))
-    ax = plot(result, scenario=scenario, ax=panels[0, 0])
+def _chart(draw: Panel) -> str | None:
+    figure, grid = new_figure(1, 1, size=(5.0, 3.0))
+    ax = draw(ax=grid[0, 0])
     return svg(shared_legend(figure)) if ax.lines and ax.dataLim.height > 0 else None
 
 
@@ -95,6 +95,6 @@ def _test_row(test: dict[str, Any]) -> list[Cell]:
         difference,
         *(
             Cell("", np.inf) if test[key] is None else Cell(f"{test[key]:.2g}", test[key])
-            for key in ("paired_p", "unpaired_p")
+            for key in ("paired_p", "holm_p", "unpaired_p")
         ),
     ]

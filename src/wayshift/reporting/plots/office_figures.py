@@ -96,7 +96,7 @@ def _by_distance(findings: Findings) -> "Figure":
     ax, cells = grid[0, 0], findings.tables["distance"]
     means = cells.select("moves", *METHODS).group_by("moves").mean().sort("moves")
     for at, method in enumerate(METHODS):
-        style = look(at)
+        style = look(at) | {"markevery": 1}
         dots = {"color": style["color"], "marker": style["marker"], "linewidths": 0}
         ax.scatter(cells["moves"], cells[method], s=14, alpha=0.4, **dots)
         ax.plot(means["moves"], means[method], markersize=4, linewidth=1.4, label=method, **style)

@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 _LOOKS = {
     name: look(at) for at, name in enumerate(("error", "w-copy", "copy", "init", "w-copy-two-way"))
 } | {NOTHING: UNTOUCHED}
-_LOOKS["w-copy"]["linestyle"] = "--"  # it often lies on top of error
 _NEVER = 400_000  # steps: where a run that never recovered is drawn
 _SMOOTHING = 3  # readings, four episodes apart
 _SIZE_LABELS = {
@@ -180,7 +179,8 @@ def _differences(findings: Findings) -> "Figure":
     cases = findings.tables["w-copy-against-error"].group_by("case", maintain_order=True)
     for ax, ((case,), rows) in zip(grid[0], cases, strict=True):
         for at, window in enumerate(WINDOWS):
-            height, style = np.arange(len(rows)) + 0.24 * (at - 1), look(at) | {"linestyle": ""}
+            height, style = np.arange(len(rows)) + 0.24 * (at - 1), look(at)
+            style |= {"linestyle": "", "markevery": 1}
             ends = (rows[f"{window}_{end}"].to_numpy() for end in ("low", "high"))
             ax.hlines(height, *ends, color=style["color"], linewidth=1.3)
             ax.plot(rows[window], height, markersize=4, label=f"first {window}", **style)

@@ -11,26 +11,31 @@ from wayshift.core.errors import InputError
 from wayshift.core.files import make_folder, replacing
 from wayshift.reporting.plots.curves import COLOURS, axes, literal
 from wayshift.studies import statistics
-from wayshift.studies.comparison import Comparison, Labels
+from wayshift.studies.comparison import Comparison
 from wayshift.studies.readings import AXES
 from wayshift.studies.series import CURVES
-from wayshift.studies.study import NOTHING, check_choice
+from wayshift.studies.study import NOTHING, Labels, check_choice
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 GREY = "#6e7781"
-_DASHES = ("-", (0, (5, 1.5)), (0, (3, 1.2, 1, 1.2)))
+# No two have the same period, so where curves coincide each shows through the other's gaps.
+_DASHES = ("-", *((0, dashes) for dashes in [(3, 3), (5, 2, 1, 2), (1.5, 2), (6, 5), (1, 1.7)]))
 _MARKERS = "os^Dv"
-_LINE: dict[str, Any] = {"linewidth": 1.4, "markersize": 3.5, "markevery": 0.2}
+_LINE: dict[str, Any] = {"linewidth": 1.4, "markersize": 3.5}
 _TITLES = {"failed": "origins failed", "gain": "gain W", "within": "runs within the tolerance"}
 
 
 def look(at: int) -> dict[str, Any]:
-    """The line of the method at this position. Markers and dashes repeat what colour says."""
-    colour, dashes = COLOURS[at % len(COLOURS)], _DASHES[at // len(COLOURS) % len(_DASHES)]
-    return {"color": colour, "linestyle": dashes, "marker": _MARKERS[at % len(_MARKERS)]}
+    """The line of the method at this position. Its markers fall between those of the others."""
+    return {
+        "color": COLOURS[at % len(COLOURS)],
+        "linestyle": _DASHES[at % len(_DASHES)],
+        "marker": _MARKERS[at % len(_MARKERS)],
+        "markevery": (0.2 * (0.382 * at % 1), 0.2),
+    }
 
 
 UNTOUCHED: dict[str, Any] = {"color": GREY, "linestyle": ":"}  # the line of doing nothing
@@ -61,12 +66,13 @@ def plot_study(
         linear = 10 ** np.floor(np.log10(ax.dataLim.y1) - 3)
         ax.set_yscale("symlog", linthresh=linear, linscale=0.5)
         ax.set_ylim(-0.1 * linear, 1.5 * ax.dataLim.y1)
-    elif metric != "gain":
+    elif metric not in ("gain", "test_return"):
         top_value = max(ax.dataLim.y1, 0.01 if metric == "gap" else 1.0)
         ax.set_ylim(-0.03 * top_value, 1.05 * top_value)
     if metric in ("gap", "within"):
         ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:,.6g}%")
-    count_axis(ax, axis, top, logarithmic="step" in (axis, result.main_axis))
+    logarithmic = "step" in (axis, result.main_axis) and metric != "test_return"
+    count_axis(ax, axis, top, logarithmic)
     return finish(ax, ylabel=_TITLES.get(metric, metric.replace("_", " ")))
 
 
@@ -90,25 +96,6 @@ def plot_recovery(
     ax.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
     count_axis(ax, axis, top, logarithmic="step" in (axis, result.main_axis))
     return finish(ax, ylabel="runs recovered")
-
-
-def study_figures(result: Comparison) -> Iterator[tuple[str, "Figure"]]:
-    """One figure for each scenario: a row of curves by step, and one by episode."""
-    for at, scenario in enumerate(result.scenarios):
-        figure, grid = new_figure(2, 5, size=(2.9, 2.6))
-        gaps = [each.estimates["step"]["gap"].value for each in result.series[scenario].values()]
-        metrics = (
-            "test_error",
-            "failed" if np.isinf(gaps).mean() > 0.5 else "gap",
-            "gain",
-            "regret",
-        )
-        for (first, *others), axis in zip(grid, AXES, strict=True):
-            plot_recovery(result, axis, scenario=at, ax=first)
-            for ax, metric in zip(others, metrics, strict=True):
-                plot_study(result, metric, axis, scenario=at, ax=ax)
-        figure.suptitle(literal(": ".join(scenario)))
-        yield f"scenario-{at + 1}", shared_legend(figure)
 
 
 def band(ax: "Axes", x: Any, estimate: Iterable[Floats], label: str, style: dict[str, Any]) -> None:
@@ -169,25 +156,37 @@ def shared_legend(figure: "Figure") -> "Figure":
     return figure
 
 
-def save_figures(figures: Iterable[tuple[str, "Figure"]], folder: Path, *formats: str) -> None:
+def save_figures(figures: Iterable[tuple[str, "Figure"]], folder: Path) -> list[str]:
+    """Write each as PNG and PDF, and return their names."""
+    import matplotlib
+
     make_folder(folder)
+    names = []
     for name, figure in figures:
-        for format in formats:
-            with replacing(folder / f"{name}.{format}") as stream:
+        for format in ("png", "pdf"):
+            # Publishers refuse Matplotlib's usual Type 3 fonts. Type 42 is TrueType.
+            fonts = matplotlib.rc_context({"pdf.fonttype": 42})
+            with fonts, replacing(folder / f"{name}.{format}") as stream:
                 figure.savefig(stream, format=format, dpi=130)
             figure.set_layout_engine("none")  # the next format can keep this layout
+        names.append(name)
+    return names
+
+
+def scenario_of(result: Comparison, scenario: Labels | int) -> Labels:
+    known: dict[Any, Labels] = dict(enumerate(result.scenarios))
+    if (labels := known.get(scenario, scenario)) not in result.scenarios:
+        raise InputError(f"There is no scenario {scenario!r}. There are: {result.scenarios}.")
+    return labels
 
 
 def _chosen(
     result: Comparison, scenario: Labels | int, methods: Sequence[str] | None
 ) -> Iterator[tuple[str, Any, dict[str, Any]]]:
     """Each method's runs and line. A method looks the same in every plot of a study."""
-    known: dict[Any, Labels] = dict(enumerate(result.scenarios))
-    if (labels := known.get(scenario, scenario)) not in result.scenarios:
-        raise InputError(f"There is no scenario {scenario!r}. There are: {result.scenarios}.")
     for method in methods or ():
         check_choice("a method", method, result.methods)
-    for method, series in result.series[labels].items():
+    for method, series in result.series[scenario_of(result, scenario)].items():
         if methods is None or method in methods:
             at = result.methods.index(method) - 1
             yield method, series, UNTOUCHED if method == NOTHING else look(at)
