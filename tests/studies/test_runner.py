@@ -47,7 +47,7 @@ def stored(path):
         return 0
     with closing(sqlite3.connect(file, timeout=30)) as database:
         made = database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
-        return made and database.execute("SELECT count(*) FROM runs").fetchone()[0]
+        return made and database.execute("SELECT count(*) FROM outcomes").fetchone()[0]
 
 
 def test_only_runs_that_an_edit_touches_are_run_again(path):
