@@ -90,8 +90,17 @@ class Trips:
     trips_status_column: Annotated[
         _Text, _log("COLUMN", "Its column of success or failure; none to leave it unread.")
     ] = None
+    trips_speed_column: Annotated[_Text, _log("COLUMN", "Its column of speeds.")] = None
+    trips_vehicles_column: Annotated[
+        _Text, _log("COLUMN", "Its column of counts of vehicles; none to leave it unread.")
+    ] = None
     path_of: Annotated[_Text, _log("nodes|edges", "What a path lists.")] = None
-    unit: Annotated[_Text, _log("ms|s|min|h", "The unit of its durations.")] = None
+    unit: Annotated[
+        _Text, _log("UNIT", "Of its durations: ms, s, min, h. Of its speeds: km/h, mph, m/s.")
+    ] = None
+    length_unit: Annotated[
+        _Text, _log("m|km|mi|ft", "Of its distances, or else of the network's costs.")
+    ] = None
     time_format: Annotated[
         _Text, _log("FORMAT", "dmy, mdy, seconds, hours, excel, or a strftime pattern.")
     ] = None

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
+from wayshift.core.units import METRES_IN, length_unit
 from wayshift.geo.distances import distances
 from wayshift.geo.index import kept, node_points
 from wayshift.network.ids import Id
@@ -48,6 +49,18 @@ def running_shares(steps: Floats, rows: Ragged) -> Floats:
     return shares
 
 
+def edge_metres(network: Network) -> Floats | None:
+    """By edge: its cost if that is a length, or else its length on the Earth, if that is known."""
+    if unit := length_unit(network.about.unit):
+        return network.costs * METRES_IN[unit]
+    if network.xy is None or not network.about.geographic:
+        return None
+    lines = road_lines(network, np.arange(len(network.edges)))
+    points, owner = lines.values, lines.owners
+    steps = np.where(owner[1:] == owner[:-1], distances(points[:-1], points[1:], True), 0)
+    return np.bincount(owner[1:], steps).astype(float)
+
+
 def cost_shares(network: Network, edges: Ints, lines: Ragged) -> Floats:
     """By point of the edges' `road_lines`: the share of its edge's cost that comes before it.
 
@@ -71,10 +84,20 @@ def osm_node_at(network: Network, node: Id) -> tuple[Ints, Ints]:
     ids = network.details.get("osm_node")
     if ids is None or not (number := network.nodes.parse(node)):
         return np.zeros(0, int), np.zeros(0, int)
-    keys, order = _sorted_osm_nodes(network)
-    at = order[keys.searchsorted(number[0]) : keys.searchsorted(number[0], side="right")]
-    edges = ids.first.searchsorted(at.astype(ids.first.dtype), side="right") - 1
+    _, edges, at = osm_points(network, np.array(number[:1]))
     return edges, at - ids.first[edges]
+
+
+def osm_points(network: Network, nodes: Ints) -> tuple[Ints, Ints, Ints]:
+    """Wherever one of these OpenStreetMap nodes lies: which it is, the edge, and its point."""
+    (keys, order), first = _sorted_osm_nodes(network), network.details["osm_node"].first
+    bounds = np.column_stack([keys.searchsorted(nodes, side) for side in ("left", "right")])
+    found = Ragged(bounds.ravel(), order).take(2 * np.arange(len(nodes)))
+    return (
+        found.owners,
+        first.searchsorted(found.values.astype(first.dtype), "right") - 1,
+        found.values,
+    )
 
 
 def osm_segments(network: Network) -> tuple[Ints, Ints]:

@@ -46,7 +46,7 @@ class NetworkParts:
     xy: Floats | None = None  # by node, NaN where unknown; see `coordinates`
     grid: Grid | None = None
     actions: range | None = None  # set if there is no map: see `from_states`
-    # By edge: its shape, way, name and window; and by point of the shape, osm_node and cost_share.
+    # By edge: shape, way, name and window. By way, way_share; by point, osm_node and cost_share.
     details: Mapping[str, Ragged] = field(default_factory=dict)
     about: About = About()
     moment: datetime | None = None  # at which windows are judged, on the map's clock; None is now

@@ -28,8 +28,9 @@ class TripLog(World):
     given). A `.xml` file is read as SUMO's vehroute output.
 
     The options say what the header does not: `edge_column`, `from_column`, `to_column`,
-    `path_column`, `cost_column`, `time_column`, `status_column`, `path_of`, `time_format`,
-    `timezone`, `unit` and `encoding`. `rows` counts the usable rows, and `skipped` the others.
+    `path_column`, `cost_column`, `speed_column`, `vehicles_column`, `time_column`, `status_column`,
+    `path_of`, `time_format`, `timezone`, `unit`, `length_unit` and `encoding`. `rows` counts the
+    observations, and `skipped` the rows that gave none.
     """
 
     chosen_starts = announces = False

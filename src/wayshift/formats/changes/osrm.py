@@ -1,34 +1,54 @@
 """OSRM's segment speed file as a change: rows of `from node,to node,km/h`, where 0 closes."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wayshift.core.errors import InputError
+from wayshift.core.remarks import remark
 from wayshift.formats.source import chunks
 from wayshift.geo.distances import distances
 from wayshift.geo.roads import osm_segments
 from wayshift.geo.select import Draft, Selection
 from wayshift.network.network import Network
 
-_ROW = re.compile(rb"(\xef\xbb\xbf)?\d+,\d+,\d+(\.\d*)?[,\r\n]")
+if TYPE_CHECKING:
+    from wayshift.formats.tables.table import Table
+
+_HEADED = re.compile(
+    rb"(?:[^\r\n,;\t]*[,;\t]){0,2}[^\r\n,;\t]*[A-Za-z]"
+)  # in the first three cells
+_TITLES = {"from": "from node", "to": "to node", "speed": "speed (km/h)"}
 
 
-def is_speed_file(path: Path, network: Network) -> bool:
-    """It has no header, so it is known by its first row."""
-    return "osm_node" in network.details and bool(_ROW.match(next(chunks(path), b"") + b"\n"))
+def open_speed_file(path: Path, network: Network, encoding: str | None = None) -> "Table | None":
+    """It has no header, so it is known by its first row: two whole numbers and a number."""
+    from wayshift.formats.tables.table import Column, open_table
+
+    if "osm_node" not in network.details or _HEADED.match(next(chunks(path), b"")):
+        return None
+    columns = {key: Column((), at) for at, key in enumerate(_TITLES, 1)}
+    try:
+        table = open_table(path, columns, encoding=encoding, quiet=True)
+        if (titles := table.header.titles)[:3] != ["1", "2", "3"] or table.header.skip:
+            return None
+        first = table.sample.select(map(table.number, columns)).head(1).to_numpy()
+    except InputError:
+        return None
+    if not len(first) or np.isnan(first).any() or (first[0, :2] % 1).any():
+        return None
+    return replace(table, header=replace(table.header, titles=[*_TITLES.values(), *titles[3:]]))
 
 
-def add_speeds(draft: Draft, path: Path) -> None:
+def add_speeds(draft: Draft, table: "Table") -> None:
     """An edge's other segments keep their time. A file may cover more than the map."""
     import polars as pl
 
-    from wayshift.formats.tables.table import Column, open_table
-
-    network, keys = draft.network, ("from", "to", "speed")
-    columns = {key: Column((key,), at) for at, key in enumerate(keys, 1)}
-    rows = open_table(path, columns, [keys]).load()
+    network, keys, rows = draft.network, tuple(_TITLES), table.load()
+    remark(f"{table.path.name}: {table.header.describe()}")
     given = pl.DataFrame({"speed": rows.costs("speed")} | {k: rows.numbers(k) for k in keys[:2]})
     given = given.unique(keys[:2], keep="last")
     (at, edge), nodes = osm_segments(network), network.details["osm_node"].values.astype(float)

@@ -13,7 +13,7 @@ from wayshift.formats.changes import wzdx
 from wayshift.formats.changes.actions import action_of, why_idle
 from wayshift.formats.changes.dates import looks_dated, window_of
 from wayshift.formats.changes.geojson import Feature, read_features
-from wayshift.formats.changes.osrm import add_speeds, is_speed_file
+from wayshift.formats.changes.osrm import add_speeds, open_speed_file
 from wayshift.formats.changes.targets import (
     KINDS,
     TARGETS,
@@ -103,8 +103,8 @@ def read_change(
             raise InputError("the option mask applies only to a ROS mask's YAML file.")
         if name.endswith((".geojson", ".json")):
             _add_features(draft, path)
-        elif is_speed_file(path, network):
-            add_speeds(draft, path)
+        elif speeds := open_speed_file(path, network, encoding):
+            add_speeds(draft, speeds)
         else:
             _add_rows(draft, path, encoding)
     return _finished(draft)

@@ -75,6 +75,14 @@ class Table:
         header = replace(self.header, places=places)
         return replace(self, header=header, raw=self.raw.drop(keys, strict=False))
 
+    def with_column(self, key: str, values: pl.Expr, title: str = "") -> "Table":
+        """With one of our columns worked out from others. A `title` is for a new one."""
+        header = self.header
+        if title:
+            places = header.places | {key: len(header.titles)}
+            header = replace(header, titles=[*header.titles, title], places=places)
+        return replace(self, header=header, raw=self.raw.with_columns(values.alias(key)))
+
     def own_columns(self) -> pl.DataFrame:
         """Every column of the file under its own title, without empty lines."""
         assert self.whole is not None
@@ -103,9 +111,11 @@ class Table:
         text = self.raw.with_columns(_text(key, types[key]) for key in self.header.places)
         return text.filter(pl.any_horizontal(pl.col(list(self.header.places)).is_not_null()))
 
-    def number(self, key: str) -> pl.Expr:
-        """A column of `scan` as floats, null where a cell is not a number."""
-        return cells.as_number(pl.col(key), self.sample[key], self.header.separator)
+    def number(self, key: str, text: pl.Expr | None = None) -> pl.Expr:
+        """A column of `scan`, or `text` made from it, as floats. Null where it is no number."""
+        return cells.as_number(
+            pl.col(key) if text is None else text, self.sample[key], self.header.separator
+        )
 
     @cached_property
     def sample(self) -> pl.DataFrame:

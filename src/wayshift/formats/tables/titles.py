@@ -39,7 +39,8 @@ def speed_unit_in(title: str) -> str:
     """The unit of `speed_kph` or `Speed (km/h)`, or nothing."""
     if match := _BRACKETS.search(title[:200]):
         return speed_unit(match[1].removeprefix("in ")) or ""
-    return next((unit for word, unit in SPEED_WORDS.items() if simplify(title).endswith(word)), "")
+    name = re.sub(r"(mean|avg|median|p50)$", "", simplify(title))
+    return next((unit for word, unit in SPEED_WORDS.items() if name.endswith(word)), "")
 
 
 def length_unit_in(title: str) -> str:

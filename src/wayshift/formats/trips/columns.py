@@ -9,16 +9,18 @@ from typing import Any
 import polars as pl
 
 from wayshift.core.errors import InputError
-from wayshift.core.units import SECONDS_IN, time_unit
+from wayshift.core.units import SECONDS_IN, SPEED_WORDS, length_unit, time_unit
 from wayshift.formats.source import naming, shown
 from wayshift.formats.tables import names
 from wayshift.formats.tables.header import Columns, Needs, match_titles
 from wayshift.formats.tables.table import LINE, RAGGED, Column, Table, open_table
-from wayshift.formats.tables.titles import simplify, split_unit
+from wayshift.formats.tables.titles import length_unit_in, simplify, split_unit
+from wayshift.formats.trips.calendar import CALENDAR
 
 _STEMS = (
     *("travel_time", "duration", "trip_time", "trip_duration", "total_time", "total_duration"),
     *("traversal_time", "operation_time", "elapsed", "elapsed_time", "time_taken"),
+    *("mean_travel_time", "avg_travel_time", "avg_measured_time", "travel_time_all_vehicles"),
 )
 _DURATION = (
     *_STEMS,
@@ -33,7 +35,7 @@ _TIME = (
     *("tstamp", "measurement_tstamp", "recorded_at", "observed_at", "start_timestamp"),
     *(f"{word}_pickup_datetime" for word in _TAXIS),
     *("pickup_time", "pickup_at", "trip_start_timestamp", "trip_start_time", "start_datetime"),
-    *("start_date", "started", "departed_at"),
+    *("start_date", "started", "departed_at", "hour_of_day"),
 )
 _END = (
     *("end_time", "ended_at", "exit_time", "exited_at", "arrival_time", "arrived_at"),
@@ -43,6 +45,16 @@ _END = (
     *("stop_time", "end_date", "ended", "arrival", "arrive"),
 )
 _LENGTH = (*names.LENGTH, "trip_distance", "trip_length", "trip_miles", "trip_km", "km")
+_SPEED = tuple(
+    f"{name}{unit}{statistic}"
+    for name in ("speed", "avg_speed", "mean_speed", "average_speed", "current_speed")
+    for statistic in ("", "mean", "avg", "median", "p50")
+    for unit in (*SPEED_WORDS, "")
+)
+_VEHICLES = (
+    *("vehicle_count", "vehicles", "n_vehicles", "num_vehicles", "probe_count", "sample_count"),
+    *("sample_size", "samples", "num_samples", "observations", "count"),
+)
 _STATUS = (
     *("failed", "is_failed", "failure", "success", "is_success", "succeeded", "successful"),
     *("status", "outcome", "result", "trip_status", "ok", "aborted", "completed", "arrived"),
@@ -86,17 +98,33 @@ class LogOptions:
     cost_column: str | int | None = None
     time_column: str | int | None = None
     status_column: str | int | None = None  # "none" leaves it unread
+    speed_column: str | int | None = None
+    vehicles_column: str | int | None = None  # "none" leaves it unread
     path_of: str | None = None
     time_format: str | None = None
     timezone: str | None = None
     unit: str | None = None
+    length_unit: str | None = None
     encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.length_unit is not None:
+            if not (unit := length_unit(str(self.length_unit))):
+                raise InputError(
+                    "--length-unit (length_unit= in Python) is m, km, mi or ft, not "
+                    f"{shown(self.length_unit)}."
+                )
+            object.__setattr__(self, "length_unit", unit)
 
 
 def _zoned(usual: tuple[str, ...]) -> tuple[str, ...]:
     """The names, and then each with a word for its clock, as in `ts_local` or `utc_time`."""
     clocks = ("local", "utc", "gmt")
     return (*usual, *(n for c in clocks for name in usual for n in (f"{name}_{c}", f"{c}_{name}")))
+
+
+def _osm(*words: str) -> tuple[str, ...]:
+    return tuple(f"osm_{word}_node{end}" for word in words for end in ("_id", ""))
 
 
 def open_log(source: Any, options: LogOptions, *, need_durations: bool = True) -> Table:
@@ -109,18 +137,21 @@ def open_log(source: Any, options: LogOptions, *, need_durations: bool = True) -
         "duration": column(_DURATION, "cost_column"),
         "time": column(_zoned(_TIME), "time_column"),
         "date": Column(("date", "day")),
-        "edge": column(names.EDGE, "edge_column"),
-        "from": column(names.FROM, "from_column"),
-        "to": column(names.TO, "to_column"),
+        "edge": column((*names.EDGE, "tmc"), "edge_column"),
+        "from": column((*_osm("start", "from"), *names.FROM), "from_column"),
+        "to": column((*_osm("end", "to"), *names.TO), "to_column"),
         "path": column(PATH, "path_column"),
         "end": Column(_zoned(_END)),
-        "speed": Column(names.SPEED),
+        "speed": column(_SPEED, "speed_column"),
+        "way": Column(names.WAY),
+        **{key: Column((key,)) for key in (*CALENDAR, "direction")},
         "length": Column(_LENGTH, measured=True),
         **_COORDINATES,
     }
-    if options.status_column != "none":
-        columns["status"] = column(_STATUS, "status_column")
-    places = (["edge"], ["from", "to"], ["path"], CELL_PARTS, DEGREES)
+    for key, usual in (("status", _STATUS), ("vehicles", _VEHICLES)):
+        if getattr(options, f"{key}_column") != "none":
+            columns[key] = column(usual, f"{key}_column")
+    places = (["edge"], ["from", "to"], ["path"], CELL_PARTS, DEGREES, ["way"])
     lasting = (["duration"], ["time", "end"], ["speed"]) if need_durations else ([],)
     needs = [(*keys, *how) for how in lasting for keys in places]
     return open_source(source, columns, needs, options)
@@ -196,6 +227,13 @@ def number_cast(table: Table, key: str) -> Cast:
     if stored.is_numeric():
         return Cast(pl.col(key).cast(pl.Float64), number)
     return Cast(number if stored == pl.String else pl.lit(None, pl.Float64), number)
+
+
+def distance_unit(table: Table, options: LogOptions) -> str:
+    """The stated unit of the log's distances, if it has such a column."""
+    if "length" not in table:
+        return ""
+    return options.length_unit or length_unit_in(table.title("length"))
 
 
 def find_durations(table: Table, unit: str | None, network_unit: str) -> Durations:

@@ -11,6 +11,7 @@ from wayshift.core.remarks import remark
 from wayshift.formats.source import plain_name
 from wayshift.formats.trips.columns import LogOptions
 from wayshift.formats.trips.log import Log
+from wayshift.formats.trips.osrm import is_osrm_speeds, read_osrm_speeds
 from wayshift.formats.trips.read import read_trips
 from wayshift.formats.trips.vehroute import is_vehroutes, read_vehroutes
 from wayshift.network.network import Network
@@ -28,9 +29,10 @@ class Kind(NamedTuple):
     read: Callable[[Any, Network, LogOptions], Log | Unmatched]
 
 
-# The first that fits is taken. `places.py` tells edges, paths and ends apart in the last.
+# The first that fits is taken. `places.py` tells edges, paths, segments and ends apart in the last.
 KINDS = {
     "SUMO vehroutes": Kind(lambda source, *_: is_vehroutes(source), read_vehroutes),
+    "OSRM speeds": Kind(is_osrm_speeds, read_osrm_speeds),
     "trips": Kind(lambda *_: True, read_trips),
 }
 

@@ -9,7 +9,6 @@ from wayshift.core.arrays import Floats
 from wayshift.core.units import HOUR, METRES_IN, length_unit
 from wayshift.formats.source import shown
 from wayshift.formats.tables.table import Table
-from wayshift.formats.tables.titles import length_unit_in
 from wayshift.formats.trips.columns import Cast, number_cast
 from wayshift.formats.trips.travelled import Fault, Keys, Travelled
 from wayshift.geo.distances import distances
@@ -63,18 +62,18 @@ class Lengths:
         ]
 
 
-def find_lengths(table: Table, network: Network, sample: Travelled) -> Lengths:
-    """`sample` is where the table's sample went."""
+def find_lengths(table: Table, network: Network, sample: Travelled, unit: str) -> Lengths:
+    """`sample` is where the table's sample went, and `unit` that of its distances, if stated."""
     scale, geographic = _map_scale(network), network.about.geographic
     if "length" not in table:
         return Lengths(scale, geographic)
     title, note = table.title("length"), ""
-    if not (unit := length_unit_in(title)):
+    if not unit:
         given = table.sample.select(table.number("length")).to_series().to_numpy()
         unit = _fitting_unit(given, Lengths(scale, geographic).straight(sample), sample)
         note = f"The column {shown(title)} states no unit. "
         if not unit:
-            advice = "Put one in its title, as in distance_km."
+            advice = "Give it with --length-unit (length_unit= in Python)."
             return Lengths(
                 scale, geographic, None, f"{note}The map shows none, so it was not read. {advice}"
             )

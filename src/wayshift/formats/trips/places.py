@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from wayshift.core.errors import InputError
+from wayshift.formats.source import shown
 from wayshift.formats.tables.table import LINE, Table
 from wayshift.formats.trips.columns import CELL_PARTS, DEGREES, Cast, LogOptions
 from wayshift.formats.trips.edges import Finder, PathStyle, find_style
 from wayshift.formats.trips.ends import NodeEnds, PointEnds
+from wayshift.formats.trips.segments import NodePairs, Ways
 from wayshift.formats.trips.travelled import Keys, Places, Travelled, positions, trial
 from wayshift.network.network import Network
 
@@ -70,6 +73,8 @@ def find_places(table: Table, network: Network, options: LogOptions) -> Places:
         offered.remove(_ID)  # it more likely numbers the rows
     if network.nodes.kind != "tuple" and CELL_PARTS in offered:
         offered.remove(CELL_PARTS)
+    if segments := _by_osm_ids(table, network, chosen or offered, bool(points), options):
+        return segments
     if not offered and not chosen:
         return PointEnds(network, table, points[0])
     named, fit = _best_named(table, chosen or offered, Finder(network), options)
@@ -79,6 +84,38 @@ def find_places(table: Table, network: Network, options: LogOptions) -> Places:
     if points and network.coordinates is not None and (apart or fit < 0.5):
         return PointEnds(network, table, points[0])
     return NodeEnds(network, named) if apart else named
+
+
+def _by_osm_ids(
+    table: Table, network: Network, offered: Sequence[Keys], points: bool, options: LogOptions
+) -> Places | None:
+    """Pairs of OpenStreetMap's nodes or its ways, if the early rows fit those best."""
+    finder, by_way = Finder(network), "way" in table and "way" in network.details
+    places: NodePairs | Ways
+    if _ENDS in offered and "osm_node" in network.details:
+        feed = by_way or ("speed" in table and "duration" not in table)
+        places = NodePairs(network, _ENDS + ("way",) * by_way, feed)
+    elif by_way or ("way" in table and not offered and not points):
+        places = Ways(network, ("way",))
+    else:
+        return None
+    fit = trial(places, table.sample).usable.mean()
+    others = [keys for keys in offered if keys != _ENDS or isinstance(places, Ways)]
+    if others:
+        named, rival = _best_named(table, offered, finder, options)
+        if named.keys in others and rival > 0 and rival >= min(fit, 0.5):
+            return None
+    if isinstance(places, NodePairs):
+        ends = not places.feed and fit < 0.5
+        return (
+            None if ends and (points or _mostly_apart(table, NamedEdges(_ENDS, finder))) else places
+        )
+    if "direction" in table:
+        raise InputError(
+            f"a way stands for both its directions, so {shown(table.title('direction'))} "
+            "cannot be honoured. Give the nodes at each row's ends, as from and to."
+        )
+    return places
 
 
 def _best_named(

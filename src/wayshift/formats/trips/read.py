@@ -19,12 +19,22 @@ from wayshift.core.units import SECONDS_IN
 from wayshift.costs.observations import TripEnds, Trips
 from wayshift.formats.source import counted, naming, shown
 from wayshift.formats.tables.table import LINE, RAGGED, Table
-from wayshift.formats.trips.columns import LogOptions, as_text, find_durations, open_log
+from wayshift.formats.trips.calendar import with_calendar
+from wayshift.formats.trips.columns import (
+    Cast,
+    LogOptions,
+    as_text,
+    distance_unit,
+    find_durations,
+    number_cast,
+    open_log,
+)
 from wayshift.formats.trips.derived import with_durations
 from wayshift.formats.trips.ends import NodeEnds, PointEnds
 from wayshift.formats.trips.lengths import TOO_FAST, find_lengths
 from wayshift.formats.trips.log import EXAMPLES, Log, Skipped, by_cause, joined_ends, joined_trips
 from wayshift.formats.trips.places import find_places
+from wayshift.formats.trips.segments import Ways, pooled
 from wayshift.formats.trips.status import FAILED, IGNORE, NEITHER, find_status
 from wayshift.formats.trips.times import find_times
 from wayshift.formats.trips.travelled import OFF_THE_MAP, Fault, Keys, Travelled, trial
@@ -35,6 +45,9 @@ _ADVICE = {
     _UNDECIDED: IGNORE,
     TOO_FAST: "If the durations are not in seconds, give --unit (unit= in Python).",
 }
+_STANDSTILL, _NO_VEHICLES = "a speed that is not above 0", "no vehicles"
+_HARMLESS = (OFF_THE_MAP, _NO_VEHICLES)  # however many, they are no sign of a wrong file
+_OPTIONAL = {"outcome": "status", "metres": "length", "count": "vehicles"}  # a cast and its column
 _LATEST = 1e11  # seconds either side of 1970: about 3,000 years
 
 
@@ -43,6 +56,21 @@ def read_trips(source: Any, network: Network, options: LogOptions) -> Log:
     table = open_log(source, options)
     with naming(table.path):
         return Reader(table, network, options).read()
+
+
+def _counts(table: Table, chosen: bool) -> Cast | None:
+    """How to read the numbers of vehicles. A column of their names is left unread."""
+    if "vehicles" not in table:
+        return None
+    cast = number_cast(table, "vehicles")
+    numbers, cells = table.sample.select(
+        cast.careful.count(), cells=pl.col("vehicles").count()
+    ).row(0)
+    if 2 * numbers < cells and chosen:
+        raise InputError(
+            f"the column {shown(table.title('vehicles'))} holds no counts of vehicles."
+        )
+    return cast if 2 * numbers >= cells else None
 
 
 class Reader:
@@ -57,9 +85,12 @@ class Reader:
         self.places = find_places(table, network, options)
         self.lengths = None
         if isinstance(self.places, NodeEnds | PointEnds):
-            self.lengths = find_lengths(table, network, trial(self.places, table.sample))
-        table, sources, self.metres = with_durations(table, network, options)
-        self.table, self.durations = table, find_durations(table, options.unit, network.about.unit)
+            sample, unit = trial(self.places, table.sample), distance_unit(table, options)
+            self.lengths = find_lengths(table, network, sample, unit)
+        table, calendar = with_calendar(table)
+        self.table, sources, self.metres, self.speed_unit = with_durations(table, network, options)
+        table, given = self.table, None if self.speed_unit else options.unit
+        self.durations = find_durations(table, given, network.about.unit)
         self.times = find_times(table, options.time_format, options.timezone)
         self.status = find_status(table, options.status_column is not None)
         casts = {
@@ -67,22 +98,28 @@ class Reader:
             "clock": self.times,
             "outcome": self.status.cast,
             "metres": self.lengths and self.lengths.cast,
+            "count": not self.lengths and _counts(table, options.vehicles_column is not None),
         }
         self.casts = self.places.casts(table.raw.collect_schema())
-        self.casts |= {name: cast for name, cast in casts.items() if cast}
-        if self.metres is not None and (self.lengths or "path" in self.places.keys):
+        self.casts |= {name: cast for name, cast in casts.items() if isinstance(cast, Cast)}
+        if self.metres is not None and self.lengths:
             raise InputError("the speed of a trip needs its length, in a column such as length_m.")
-        read = [*self.places.keys, *sources, "date", "time"]
-        read += ["status"] * ("outcome" in self.casts) + ["length"] * ("metres" in self.casts)
+        if row_for_row and isinstance(self.places, Ways):
+            raise InputError("a way is no trip. Give edges, paths or the ends of trips.")
+        read = [*self.places.keys, *sources, *calendar, "date", "time"]
+        read += [key for name, key in _OPTIONAL.items() if name in self.casts]
         remark(f"{table.path.name}: {header.describe(read)} {self._how(bool(sources))}".strip())
         self.skipped: list[Skipped] = []
         self.lines: list[Ints] = []
+        self.used = 0
         self.guessed = 0  # trips that may have taken any of some parallel edges
 
     def _how(self, lasting: bool) -> str:
         unit = f"are in {self.durations.written}" if self.durations.stated else "state no unit"
         said = ["Rows are trips known by their ends."] * bool(self.lengths)
-        said += [f"Durations {unit}."] * lasting
+        said += [
+            f"Speeds are in {self.speed_unit}." if self.speed_unit else f"Durations {unit}."
+        ] * lasting
         return " ".join(
             said + ["No times: --trips-time-column names their column."] * (not self.times)
         )
@@ -91,8 +128,8 @@ class Reader:
         pieces = map(self._usable, self._batches())
         ends = joined_ends(pieces) if self.lengths else None
         trips, times, skipped = joined_trips(pieces), self.times, by_cause(self.skipped)
-        used = len(ends or trips)
-        lost = sum(each.count for each in skipped if each.cause != OFF_THE_MAP)
+        used = self.used
+        lost = sum(each.count for each in skipped if each.cause not in _HARMLESS)
         if lost > used or not used:
             advice = [_ADVICE[each.cause] for each in skipped if each.cause in _ADVICE]
             raise InputError(
@@ -107,7 +144,13 @@ class Reader:
         )
         clock = (times.dated, times.timezone) if times else (False, None)
         return Log(
-            trips, skipped, notes, self.durations.unit, self.durations.stated, *clock, ends=ends
+            trips if self.row_for_row else pooled(trips),
+            skipped,
+            notes,
+            self.durations.unit,
+            self.durations.stated,
+            *clock,
+            ends=ends,
         )
 
     def _batches(self) -> Iterator[pl.DataFrame]:
@@ -136,12 +179,15 @@ class Reader:
             if rows.any():
                 self._count(cause, batch, np.flatnonzero(rows & good), keys)
                 good &= ~rows
+        self.used += int(good.sum())
         if self.row_for_row:
             self.lines.append(batch[LINE].to_numpy()[good])
-        piece: Trips | TripEnds = Trips(went.edge, cost, time, went.first, failed)
+        vehicles = batch["count"].fill_null(1).to_numpy() if "count" in self.casts else None
+        piece: Any = Trips(went.edge, cost, time, went.first, failed, went.share, vehicles)
         if self.lengths and went.along is not None:
             piece = TripEnds(went.edge, went.along, cost, time, self.lengths.driven(went, batch))
-        return piece if good.all() else piece.take(good)
+        piece = piece if good.all() else piece.take(good)
+        return self.places.by_edge(piece) if isinstance(self.places, Ways) else piece
 
     def _costs(
         self, batch: pl.DataFrame, went: Travelled
@@ -149,8 +195,15 @@ class Reader:
         """By row: its duration and whether it failed; and why some durations are no evidence."""
         cost, failed = batch["cost"].to_numpy(), None
         doubts: list[Fault] = []
+        if "count" in self.casts:
+            count = batch["count"].fill_null(1).to_numpy()
+            doubts.append((_NO_VEHICLES, count == 0, ("vehicles",)))
+            wrong = ~((count > 0) & (count < MAX_COST))
+            doubts.append(("a count of vehicles that is negative or endless", wrong, ("vehicles",)))
+        if self.speed_unit:
+            doubts.append((_STANDSTILL, (cost < 0) | (cost == np.inf), ("speed",)))
         if self.metres is not None:
-            cost = cost * self.metres[went.edge]
+            cost = cost.clip(-MAX_COST, MAX_COST) * went.metres(self.metres)
         if self.status.cast:
             outcome = batch["outcome"].to_numpy()
             doubts.append((_UNDECIDED, outcome == NEITHER, ("status",)))

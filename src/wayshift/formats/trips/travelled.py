@@ -8,6 +8,7 @@ import polars as pl
 
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.formats.trips.columns import Cast, as_text
+from wayshift.network.ragged import Ragged
 
 Keys = tuple[str, ...]
 Fault = tuple[str, Flags, Keys]  # a cause, the rows that have it, the columns to show
@@ -23,6 +24,17 @@ class Travelled:
     guessed: int = 0  # paths that may have taken any of some parallel edges
     along: Floats | None = None  # as in `TripEnds`
     straight: Floats | None = None  # by row: the distance between its ends, in the map's unit
+    share: Floats | None = None  # by item of a path: how much of its edge's cost it covers
+    length: Floats | None = None  # and how much of its length
+
+    def metres(self, by_edge: Floats) -> Floats:
+        """By row: its length."""
+        metres = by_edge[self.edge] * (1 if self.length is None else self.length)
+        if self.first is None:
+            return metres
+        return np.bincount(Ragged(self.first, metres).owners, metres, len(self.first) - 1).astype(
+            float
+        )
 
     @property
     def usable(self) -> Flags:

@@ -40,11 +40,12 @@ def read_osm(path: Path) -> Network:
         ids[chains.start[starts]], ids[chains.end[chains.last]], ways[starts], ways[chains.last]
     )
     kept, at = np.unique([chains.start[starts], chains.end[chains.last]], return_inverse=True)
-    seconds = distances(xy[chains.start], xy[chains.end], True) / chains.speed * 3.6
+    metres = distances(xy[chains.start], xy[chains.end], True)
+    seconds = metres / chains.speed * 3.6
     costs, zones = np.add.reduceat(seconds, starts), np.isin(ids[kept], barriers)
     rules = road_rules(extract, chains, ids, roads, way_ends, at.reshape(2, -1), costs, zones)
     turns, edges = rules.turns, rules.turns.of
-    details = _shapes(chains, ids, xy, seconds) | _labels(extract, chains)
+    details = _shapes(chains, ids, xy, seconds) | _labels(extract, chains, metres)
     notes = _notes(extract, int(zones.sum()), rules)
     network = assemble(
         Network,
@@ -124,18 +125,23 @@ def _shapes(chains: Chains, ids: Ints, xy: Floats, seconds: Floats) -> dict[str,
     }
 
 
-def _labels(extract: Extract, chains: Chains) -> dict[str, Ragged]:
+def _labels(extract: Extract, chains: Chains, metres: Floats) -> dict[str, Ragged]:
+    """Each edge's ways, the share of its length on each, and its names."""
     sizes = np.diff(chains.first)
     edge = np.repeat(np.arange(len(sizes)), sizes)
 
-    def changes(owner: Ints, values: Any) -> tuple[Ints, Any]:
-        new = np.append(True, (owner[1:] != owner[:-1]) | (values[1:] != values[:-1]))
-        return owner[new], values[new]
+    def changes(owner: Ints, values: Any) -> Ints:
+        return np.flatnonzero(
+            np.append(True, (owner[1:] != owner[:-1]) | (values[1:] != values[:-1]))
+        )
 
-    edge, way = changes(edge, chains.way)
-    named, name = changes(edge, np.array(extract.way_names, TEXT)[way])
+    at = changes(edge, chains.way)
+    edge, way, metres = edge[at], chains.way[at], np.add.reduceat(metres, at) + 1e-9
+    at = changes(edge, name := np.array(extract.way_names, TEXT)[way])
+    named, name = edge[at], name[at]
     return {
         "way": Ragged.of(np.bincount(edge), np.array(extract.way_ids)[way]),
+        "way_share": Ragged.of(np.bincount(edge), metres / np.bincount(edge, metres)[edge]),
         "name": Ragged.of(np.bincount(named[name != ""], minlength=len(sizes)), name[name != ""]),
     }
 
