@@ -11,7 +11,7 @@ Tags = Mapping[str, str]
 
 _MODES = ("motorcar", "motor_vehicle", "vehicle")  # a narrower tag overrides a wider one
 ACCESS_KEYS = (*_MODES, "access")
-_PUBLIC = {"yes", "permissive", "designated", "public", "unknown", "discouraged", "official"}
+_PUBLIC = {"yes", "permissive", "designated", "public", "unknown", "discouraged"}
 _PUBLIC |= set(_MODES)
 _LOCAL = {"destination", "customers"}
 _PASSABLE = {"no", "entrance", "arch", "sally_port", "cattle_grid", "height_restrictor"}
@@ -20,6 +20,8 @@ _PASSABLE |= {"sliding_gate", "sliding_beam", "bump_gate", "hampshire_gate"}
 _AGAINST = {"forward": ("-1", "reverse"), "backward": ("yes", "true", "1")}  # values of `oneway`
 _ONEWAY_KEYS = (*(f"oneway:{mode}" for mode in _MODES), "oneway")
 _SIZE_KEYS = {f"max{size}{end}": size for size in CAR for end in ("", ":physical")}
+_SIZE_KEYS |= {"width": "width", "est_width": "width"}
+_HOV_KEYS = ("hov:lanes", "hov:lanes:forward", "hov:lanes:backward")
 _UNFIT = {
     "smoothness": ("impassable",),
     "impassable": ("yes",),
@@ -31,7 +33,7 @@ _UNFIT = {
     "hov": ("designated",),
 }
 # Most roads have none of these, and are spared the rules about them.
-_RARE = {*_SIZE_KEYS, *_UNFIT, "construction", "hov:lanes", *ACCESS_KEYS, *_ONEWAY_KEYS[:-1]}
+_RARE = {*_SIZE_KEYS, *_UNFIT, "construction", *_HOV_KEYS, *ACCESS_KEYS, *_ONEWAY_KEYS[:-1]}
 _RARE |= {f"{key}:conditional" for key in _ONEWAY_KEYS}
 _RARE |= {
     f"{key}{way}{when}"
@@ -108,7 +110,8 @@ def use(tags: Tags, direction: str = "") -> Access:
     if _RARE.isdisjoint(tags):
         return OPEN
     unbuilt = tags.get("construction", "no") not in ("no", "minor", "widening")
-    pooled = set(tags.get("hov:lanes", "").split("|")) == {"designated"}
+    lanes = tags.get(f"hov:lanes:{direction}") or tags.get("hov:lanes", "")
+    pooled = set(lanes.split("|")) == {"designated"}
     unfit = any(tags.get(key) in values for key, values in _UNFIT.items())
     return BARRED if unbuilt or pooled or unfit or _too_small(tags) else _access(tags, direction)
 

@@ -10,7 +10,7 @@ from wayshift.network.forbidden import with_twin_names
 from wayshift.network.ids import Ids
 
 U_TURN = 20.0  # seconds to turn round, as in OSRM's car profile
-_NEAR = 60.0  # seconds of two-way road from a restriction within which U-turns are controlled
+_NEAR = 60.0  # seconds of two-way road from a restriction within which U-turns are banned
 
 
 @dataclass(eq=False)
@@ -56,39 +56,51 @@ class Turns:
         return Ids(with_twin_names(names, self.of[len(names) :]))
 
 
-def near_restrictions(turns: Turns, reverse: Ints, seconds: Floats) -> Flags:
-    """By original edge: whether a U-turn at its end could soon undo a banned turn.
+def near_restrictions(turns: Turns, reverse: Ints, seconds: Floats) -> tuple[Flags, Flags]:
+    """By original edge: whether a U-turn at its end is near a banned turn, or just beyond those.
 
-    No best route turns round for any other reason, so elsewhere an edge needs no state of its own.
+    A best route turns round only to get past a ban, and as soon as it may. The second set reaches
+    so far that driving on to turn for nothing saves no time. So other edges need no state.
     """
-    reached, two_way = np.full(turns.nodes, np.inf), np.flatnonzero(reverse >= 0)
-    frontier = np.unique(turns.head[turns.of[turns.banned[:, 0]]])
+    two_way = reverse >= 0
+    near = two_way & _within(turns, two_way, seconds, turns.of[turns.banned[:, 0]], _NEAR)
+    first = two_way & ~near & np.isin(turns.tail, turns.head[near])
+    further = two_way & _within(turns, two_way, seconds, np.flatnonzero(first), U_TURN / 2)
+    return near, (first | further) & ~near
+
+
+def _within(turns: Turns, roads: Flags, seconds: Floats, edges: Ints, limit: float) -> Flags:
+    """By original edge: whether it starts under `limit` along `roads` from the end of `edges`."""
+    reached, chosen = np.full(turns.nodes, np.inf), np.flatnonzero(roads)
+    frontier = np.unique(turns.head[edges])
     reached[frontier] = 0
-    first, leaving = group(turns.tail[two_way], turns.nodes)
+    first, leaving = group(turns.tail[chosen], turns.nodes)
     while len(frontier):
-        edges = two_way[leaving[spans(first, frontier)[1]]]
+        edges = chosen[leaving[spans(first, frontier)[1]]]
         time, heads = reached[turns.tail[edges]] + seconds[edges], turns.head[edges]
-        better = time < np.minimum(reached[heads], _NEAR)
+        better = time < np.minimum(reached[heads], limit)
         np.minimum.at(reached, heads[better], time[better])
         frontier = np.unique(heads[better])
-    return (reverse >= 0) & np.isfinite(reached[turns.tail])
+    return np.isfinite(reached[turns.tail])
 
 
-def control_u_turns(turns: Turns, reverse: Ints, near: Flags, local: Flags, blind: Flags) -> None:
-    """Ban turning round at the end of `near` edges; or, where no road leads on, delay it.
+def control_u_turns(
+    turns: Turns, reverse: Ints, near: Flags, beyond: Flags, local: Flags, blind: Flags
+) -> None:
+    """Ban turning round at the end of `near` edges. Delay it `beyond`, and where no road leads on.
 
     A `blind` edge ends at a barrier, and a `local` one is a way on only for local traffic.
     """
     a, b = turns.after(np.flatnonzero(near))
     b = turns.of[b]
-    stuck = near.copy()
-    stuck[a[(b != reverse[a]) & ~blind[b] & (local[a] | ~local[b])]] = False
+    delayed = near | beyond
+    delayed[a[(b != reverse[a]) & ~blind[b] & (local[a] | ~local[b])]] = False
     count = len(turns.of)
-    a, b = turns.after(np.flatnonzero(stuck[turns.of] & ~blind[turns.of]))
+    a, b = turns.after(np.flatnonzero(delayed[turns.of] & ~blind[turns.of]))
     turns.copy(b[turns.of[b] == reverse[turns.of[a]]])
     turns.delay[count:] += U_TURN
-    a, b = turns.after(np.flatnonzero(near[turns.of]))
-    wrong = (turns.of[b] == reverse[turns.of[a]]) & ~(stuck[turns.of[a]] & (b >= count))
+    a, b = turns.after(np.flatnonzero((near | beyond)[turns.of]))
+    wrong = (turns.of[b] == reverse[turns.of[a]]) & ~(delayed[turns.of[a]] & (b >= count))
     turns.ban(a[wrong], b[wrong])
 
 

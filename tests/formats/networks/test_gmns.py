@@ -122,10 +122,32 @@ def test_a_time_that_cannot_be_read_is_an_error(detour, write):
         detour()
 
 
-def test_a_movement_that_is_barred_at_some_times_is_never_made(detour, write):
-    write("movement.csv", "mvmt_id,node_id,ib_link_id,ob_link_id\n1,2,1,2\n2,2,1,3\n")
-    write("movement_tod.csv", "mvmt_id,time_day,allowed_uses\n1,01111100_0700_0900,none\n")
-    assert seconds(detour()) == pytest.approx(110)
+def at_eight_and_ten(network):
+    return [seconds(network.at(f"2024-03-04 {hour}:00")) for hour in ("08", "10")]
+
+
+@pytest.mark.parametrize(
+    ("usually", "peak", "expected"),
+    [("", "none", [110, 30]), ("bus", "auto", [30, 110]), ("bus", "", [110, 110])],
+)
+def test_a_movement_follows_its_times_of_day(detour, write, usually, peak, expected):
+    turns = f"1,2,1,2,{usually}\n2,2,1,3,\n"
+    write("movement.csv", f"mvmt_id,node_id,ib_link_id,ob_link_id,allowed_uses\n{turns}")
+    write("movement_tod.csv", f"mvmt_id,time_day,allowed_uses\n1,01111100_0700_0900,{peak}\n")
+    assert at_eight_and_ten(detour()) == pytest.approx(expected)
+    assert ws.solve(detour().at("2024-03-04 08:00"), 3).route(2).nodes == [2, 3]
+
+
+def test_a_reversible_link_opens_only_at_its_times(write):
+    links = "1,1,3,300,36,0,\n2,1,3,1100,36,1,\n3,1,3,10,36,0,bus\n"
+    path = write(
+        "link.csv",
+        f"link_id,from_node_id,to_node_id,length_m,free_speed,lanes,allowed_uses\n{links}",
+    )
+    write(
+        "link_tod.csv", "link_id,time_day,lanes\n1,01111100_0700_0900,2\n3,01111100_0700_0900,2\n"
+    )
+    assert at_eight_and_ten(ws.read_network(path)) == pytest.approx([30, 110])
 
 
 def test_coordinates_confirm_that_long_links_are_in_the_long_unit(write):

@@ -14,7 +14,7 @@ def test_the_only_reading_that_fits_is_taken_and_said(write, row):
     assert network.tails.tolist() == [1, 2, 3, 1]
     assert network.xy[0].tolist() == [-74.0013, 40.7011]
     assert network.costs == pytest.approx([111.2, 111.2, 222.4, 222.4], abs=0.1)
-    assert "id,from,to" in " ".join(network.about.notes)
+    assert "columns 2 and 3 are taken as the ends" in " ".join(network.about.notes)
 
 
 def test_columns_that_could_be_from_to_cost_are_refused(write):

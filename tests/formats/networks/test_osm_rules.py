@@ -66,6 +66,11 @@ def test_a_node_lets_a_car_through_only_if_it_is_known_to(town, extra, passable)
         ("hov=designated", False),
         ("hov:lanes=designated|designated", False),
         ("hov:lanes=designated|yes", True),
+        ("hov:lanes:forward=designated", False),
+        ("hov:lanes:backward=designated", True),
+        ("access=official", False),
+        ("width=1.5", False),
+        ("width=3", True),
         ("maxwidth=1.2", False),
         ("maxheight=6'", False),
         ("maxheight=7 ft", True),
@@ -115,6 +120,23 @@ def test_a_u_turn_is_made_only_at_a_dead_end_and_takes_time(osm):
     assert ws.solve(network, 30).route(31).cost == pytest.approx(STEP / (30 / 3.6), rel=1e-5)
     slower = network.apply(ws.find_change(network, "factor", 2, ways=[1, 2, 3, 4, 5]))
     assert ws.solve(slower, 21).route(10).cost == pytest.approx(2 * route.cost - U_TURN)
+
+
+@pytest.mark.parametrize("block", [0.02, 0.3, 3])
+def test_a_u_turn_far_from_a_restriction_takes_time_too(tmp_path, block):
+    """A long road leads to junctions `block` thousandths of a degree apart, with one-way exits."""
+    xs = {100 + at: x / 1000 for at, x in enumerate([-1, 0, *(6 + block * at for at in range(60))])}
+    nodes = "".join(
+        f'<node id="{id + north}" lon="{x}" lat="{north / 1e5}"/>'
+        for id, x in xs.items()
+        for north in (0, 100)
+    )
+    roads = [way(1, [100, 101]), way(2, list(xs)[1:]), way(3, [101, 201])]
+    roads += [way(id, [id, id + 100], "oneway=yes") for id in list(xs)[2:]]
+    network = read(tmp_path, *roads, rule(1, 101, 3, "restriction=no_left_turn"), nodes=nodes)
+    route = ws.solve(network, 201).route(100)
+    assert route.nodes == [100, 101, 102, 103, 102, 101, 201]
+    assert route.cost == pytest.approx((14 + 2 * block) * STEP / (30 / 3.6) + U_TURN, rel=1e-5)
 
 
 def test_turning_round_in_a_crossing_does_not_undo_its_restriction(osm):

@@ -15,8 +15,8 @@ from wayshift.formats.networks import edge_costs, edge_ends, edge_states, gmns
 from wayshift.formats.networks.edge_costs import Choice, Measures
 from wayshift.formats.networks.edge_states import BACKWARD, BOTH, FORWARD, NEITHER
 from wayshift.formats.networks.gmns_movements import with_movements
-from wayshift.formats.networks.gmns_times import link_windows
-from wayshift.formats.networks.headerless import is_id_from_to
+from wayshift.formats.networks.gmns_times import timed_access
+from wayshift.formats.networks.headerless import is_id_from_to, three_columns
 from wayshift.formats.networks.points import find_points, node_rows, read_points
 from wayshift.formats.source import counted, plain_name, read_bytes, sibling
 from wayshift.formats.tables import cells, names
@@ -55,21 +55,20 @@ def read_edge_list(
     vehicle: str | None = None,
 ) -> Network:
     """Each row is a directed edge, or one each way if `two_way` or its own columns say so."""
-    chosen, judged = (from_column, to_column, cost_column, id_column), tuple[str, ...]()
+    chosen = from_column, to_column, cost_column, id_column
     try:
-        rows = _load(path, chosen, ignore_columns, encoding)
+        rows, judged = _load(path, chosen, ignore_columns, encoding), tuple[str, ...]()
     except InputError:
-        if from_column or to_column or not _is_bare(path, nodes, node_columns, encoding):
+        if not (bare := _bare_columns(path, chosen, nodes, node_columns, encoding)):
             raise
-        cost_column = cost_column or "straight-line"
-        rows = _load(path, (2, 3, cost_column, id_column or 1), ignore_columns, encoding)
-        judged = ("It has no header. By the table of nodes, its columns are id,from,to.",)
+        rows, cost_column = _load(path, bare, ignore_columns, encoding), bare[2]
+        judged = (f"It has no header, so columns {bare[0]} and {bare[1]} are taken as the ends.",)
     folder = None
     if gmns.is_gmns(rows.table):
         folder = gmns.Folder(path, encoding, str(vehicle or "auto").lower())
     elif vehicle is not None:
         raise InputError("the option vehicle needs a column allowed_uses.")
-    rows, left_out = folder.open_links(rows) if folder else (rows, ())
+    rows, left_out = _open_links(rows, folder) if folder else (rows, ())
     rows, directions, unused = _oriented(edge_ends.with_node_ids(rows), bool(two_way))
     config = folder.config() if folder else {}
     crs = config.get("crs") or _crs_beside(path)
@@ -92,7 +91,7 @@ def read_edge_list(
     )
     about = replace(network.about, unit=costs.unit, notes=(*notes, *closures, *network.about.notes))
     network = replace(network, costs=checked_costs(costs.values, network.edges), about=about)
-    network = _timed(network, folder) if folder and "id" in rows else network
+    network = _timed(network, rows) if folder else network
     network = _both_ways(network, directions, edge_costs.reverse_costs(rows, costs), closed)
     return with_movements(network, folder) if folder and "id" in rows else network
 
@@ -128,15 +127,26 @@ def _node_files(path: Path) -> list[str]:
     return [re.sub(r"(edge|link|arc|net)s?(?=\.)", word, plain_name(path)) for word in words]
 
 
-def _is_bare(path: Path, nodes: PathLike | None, order: Names, encoding: str | None) -> bool:
-    """Whether a table with no header can only be id,from,to, by the table of its nodes."""
+def _bare_columns(
+    path: Path,
+    chosen: tuple[Choice, ...],
+    nodes: PathLike | None,
+    order: Names,
+    encoding: str | None,
+) -> tuple[Choice, ...]:
+    """Three columns with no header, if the cost column or the nodes show which is which."""
+    tail, head, cost, edge = chosen
+    if tail or head or (rows := three_columns(path, encoding)) is None:
+        return ()
+    if str(cost) == "3" and not edge:
+        return 1, 2, cost, None
     if not (table := nodes or sibling(path, *_node_files(path))):
-        return False
+        return ()
     try:
         ids = node_rows(Path(table), order, encoding)[0].frame["id"]
     except InputError:
-        return False
-    return is_id_from_to(path, ids, encoding)
+        return ()
+    return (2, 3, cost or "straight-line", edge or 1) if is_id_from_to(rows, ids) else ()
 
 
 def _oriented(rows: Rows, two_way: bool) -> tuple[Rows, edge_states.Directions, tuple[str, ...]]:
@@ -202,8 +212,14 @@ def _street_names(column: pl.Series) -> Ragged:
     return Ragged.of(np.array(list(map(len, lists))), flat)
 
 
-def _timed(network: Network, folder: gmns.Folder) -> Network:
-    windows = link_windows(folder, network.edges)
+def _open_links(rows: Rows, folder: gmns.Folder) -> tuple[Rows, tuple[str, ...]]:
+    allowed, windows = timed_access(folder, rows, "link")
+    return folder.open_links(replace(rows, frame=rows.frame.with_columns(windows)), allowed)
+
+
+def _timed(network: Network, rows: Rows) -> Network:
+    listed = rows.frame["windows"]
+    windows = {at: listed[at].to_list() for at in (listed.list.len() > 0).arg_true()}
     note = counted((len(windows), "Links that link_tod.csv closes at certain times: {}."))
     about = replace(network.about, notes=(*network.about.notes, *note))
     return with_windows(replace(network, about=about), windows)

@@ -57,9 +57,8 @@ class Folder:
         first = rows.frame.row(0, named=True) if len(rows) else {}
         return {key: first[key] for key in keys if first.get(key)}
 
-    def open_links(self, rows: Rows) -> tuple[Rows, tuple[str, ...]]:
-        """The links that the use may take, and a note on the others."""
-        allowed = self.admits(rows)
+    def open_links(self, rows: Rows, allowed: Flags) -> tuple[Rows, tuple[str, ...]]:
+        """The `allowed` links, and a note on the others."""
         named = {*self._groups(), *(use for uses in self._groups().values() for use in uses)}
         if "uses" in rows:
             named |= set(_listed(rows.frame["uses"].unique()).explode().drop_nulls())
@@ -72,17 +71,20 @@ class Folder:
         closed = (int((~allowed).sum()), f"Links closed to {self.use}, left out: {{}}.")
         return rows.where(allowed), counted(closed)
 
-    def admits(self, rows: Rows) -> Flags:
-        """By row: the use is allowed and, if it has a motor, has a lane. A blank allows all."""
-        allowed = np.ones(len(rows), bool)
-        if "uses" in rows:
-            listed = _listed(rows.frame["uses"].fill_null("all"))
-            allowed &= listed.list.eval(pl.element().is_in(self._names())).list.any().to_numpy()
-        if "lanes" in rows and self.use not in TOP_SPEEDS:
-            none = rows.frame["lanes"].str.contains(r"^0([.,]0+)?$").fill_null(False).to_numpy()
-            unfilled = none.all() and rows.table.path == self.links  # as some exports leave it
-            allowed &= ~none | unfilled
-        return allowed
+    def allows(self, rows: Rows) -> Flags:
+        """By row: the use is among those allowed. A blank allows all."""
+        if "uses" not in rows:
+            return np.ones(len(rows), bool)
+        listed = _listed(rows.frame["uses"].fill_null("all"))
+        return listed.list.eval(pl.element().is_in(self._names())).list.any().to_numpy()
+
+    def has_lanes(self, rows: Rows) -> Flags:
+        """By row: there is a lane, or the use has no motor and needs none."""
+        if "lanes" not in rows or self.use in TOP_SPEEDS:
+            return np.ones(len(rows), bool)
+        none = rows.frame["lanes"].str.contains(r"^0([.,]0+)?$").fill_null(False).to_numpy()
+        unfilled = none.all() and rows.table.path == self.links  # as some exports leave it
+        return np.asarray(~none | unfilled)
 
     def _names(self) -> list[str]:
         """The use, and each group that holds it, directly or through another group."""

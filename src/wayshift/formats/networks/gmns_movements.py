@@ -1,7 +1,8 @@
 """GMNS movements: the turns that a use may make, and the seconds that each adds.
 
 A network has no costs on turns. So a link that is entered with a penalty gets a twin which costs
-that much more, and the turn leads only to the twin.
+that much more, and the turn leads only to the twin. A turn that is barred at certain times leads
+to a twin that is closed then.
 """
 
 from dataclasses import replace
@@ -12,12 +13,14 @@ import polars as pl
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.units import conversion
 from wayshift.formats.networks.gmns import USES, Folder
+from wayshift.formats.networks.gmns_times import timed_access
 from wayshift.formats.networks.twins import with_twins
 from wayshift.formats.source import counted
 from wayshift.formats.tables.lookup import Lookup
 from wayshift.formats.tables.table import Column, Rows
 from wayshift.network.network import Network
 from wayshift.network.pairs import turns_except
+from wayshift.network.timetable import with_windows
 
 _ENDS = ("node_id", "ib_link_id", "ob_link_id")
 
@@ -28,19 +31,17 @@ def with_movements(network: Network, folder: Folder) -> Network:
     if not (rows := folder.table("movement", _ENDS, uses=USES, **optional)):
         return network
     turn = _turns(rows, network)
-    allowed = folder.admits(rows) & (turn >= 0).all(axis=1)
-    timed = np.zeros(len(rows), bool)
-    if "id" in rows and (times := folder.table("movement_tod", ("mvmt_id",), uses=USES)):
-        barred = times.where(~folder.admits(times)).filled("mvmt_id")
-        timed = rows.frame["id"].is_in(barred.implode()).fill_null(False).to_numpy() & allowed
+    legal, windows = timed_access(folder, rows, "movement")
+    legal &= (turn >= 0).all(axis=1)
+    windows = windows.filter(legal)
     seconds = rows.numbers("penalty", blank=0) if "penalty" in rows else np.zeros(len(rows))
     rows.refuse(~(np.isfinite(seconds) & (seconds >= 0)), "penalty", "it must be 0 s or more.")
-    scale, legal = conversion("s", network.about.unit) or 0.0, allowed & ~timed
-    result = _restricted(network, turn[:, 0], turn[legal], seconds[legal] * scale)
+    scale = conversion("s", network.about.unit) or 0.0
+    result = _restricted(network, turn[:, 0], turn[legal], seconds[legal] * scale, windows)
     fate = "added to twins of the links" if scale else "not used, as costs are not in a known time"
     notes = counted(
         (len(result.banned), f"Turns that {rows.table.path.name} leaves out, banned: {{}}."),
-        (int(timed.sum()), "Movements barred at some times of day, banned at all times: {}."),
+        (int((windows.list.len() > 0).sum()), "Movements that are barred at certain times: {}."),
         (int((seconds[legal] > 0).sum()), f"Turn penalties, {fate}: {{}}."),
     )
     return replace(result, about=replace(result.about, notes=(*result.about.notes, *notes)))
@@ -57,19 +58,25 @@ def _turns(rows: Rows, network: Network) -> Ints:
     return turn
 
 
-def _restricted(network: Network, inbound: Ints, legal: Ints, penalty: Floats) -> Network:
+def _restricted(
+    network: Network, inbound: Ints, legal: Ints, penalty: Floats, windows: pl.Series
+) -> Network:
     """The network in which the `inbound` edges make only the `legal` turns."""
     count = len(network.edges)
     listed = pl.DataFrame({"a": legal[:, 0], "b": legal[:, 1], "penalty": penalty})
-    listed = listed.group_by("a", "b").min()  # a turn may have a row for each lane
-    twins = listed.filter(pl.col("penalty") > 0).select("b", "penalty").unique().sort(pl.all())
-    listed = listed.join(twins.with_row_index("twin", count), on=["b", "penalty"], how="left")
+    listed = listed.with_columns(closed=windows.list.join("\t"))
+    listed = listed.group_by("a", "b", "closed").min()  # a turn may have a row for each lane
+    apart, kind = (pl.col("penalty") > 0) | (pl.col("closed") != ""), ["b", "penalty", "closed"]
+    twins = listed.filter(apart).select(kind).unique().sort(kind)
+    listed = listed.join(twins.with_row_index("twin", count), on=kind, how="left")
     a, b = listed.select("a", pl.coalesce(pl.col("twin").cast(pl.Int64), "b")).to_numpy().T
     original = np.concatenate([np.arange(count), twins["b"].to_numpy()])
     network = with_twins(network, original[count:])
     network = replace(
         network, costs=network.costs + np.pad(twins["penalty"].to_numpy(), (count, 0))
     )
+    timed = {twin: text.split("\t") for twin, text in enumerate(twins["closed"], count) if text}
+    network = with_windows(network, timed)
     turns = turns_except(network.tail, network.head, len(network.nodes), np.zeros((0, 2), int))
     came, goes = original[turns[:, 0]], turns[:, 1].astype(np.int64)
     named = np.isin(came * len(original) + goes, a * len(original) + b)

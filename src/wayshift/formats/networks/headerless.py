@@ -1,4 +1,4 @@
-"""Tables of plain numbers with no header, where only one meaning of the columns fits."""
+"""Tables with no header, where only one meaning of the columns fits."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ _ROAD_LATITUDES = (-56, 72)  # from Cape Horn to the North Cape
 
 def node_order(path: Path, encoding: str | None) -> str | None:
     """The columns of a table of an id and two coordinates, or None if it is not one."""
-    if (rows := _three_numbers(path, encoding)) is None:
+    if (rows := three_columns(path, encoding)) is None:
         return None
     xy = np.column_stack([rows.numbers(key) for key in "bc"])
     if not (looks_geographic(xy) or looks_geographic(xy[:, ::-1])):
@@ -29,23 +29,21 @@ def node_order(path: Path, encoding: str | None) -> str | None:
     return "id,lat,lon" if first else "id,lon,lat"
 
 
-def is_id_from_to(path: Path, nodes: pl.Series, encoding: str | None) -> bool:
+def is_id_from_to(rows: Rows, nodes: pl.Series) -> bool:
     """Whether the last two columns are all `nodes`, and the first is distinct and is not."""
-    if (rows := _three_numbers(path, encoding)) is None:
-        return False
     known = [rows.frame[key].is_in(nodes.implode()).all() for key in "abc"]
     return known == [False, True, True] and rows.frame["a"].is_unique().all()
 
 
-def _three_numbers(path: Path, encoding: str | None) -> Rows | None:
+def three_columns(path: Path, encoding: str | None) -> Rows | None:
+    """A table of just three columns, as a, b and c, if the last is all numbers and has no title."""
     columns = {key: Column((), at) for at, key in enumerate("abc", 1)}
     try:
         table = open_table(path, columns, encoding=encoding, quiet=True)
-        if table.header.titles != ["1", "2", "3"]:
+        if table.header.titles != ["1", "2", "3"] or table.header.skip:
             return None
         rows = table.load()
-        for key in columns:
-            rows.numbers(key)
+        rows.numbers("c")
     except InputError:
         return None
     return rows

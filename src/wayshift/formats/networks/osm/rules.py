@@ -38,10 +38,10 @@ def road_rules(
     turns = lawful.Turns(tail, head, len(zones), of, np.array(banned, np.int64).reshape(-1, 2))
     tagged, windows = _edge_rules(extract, chains, ids)
     reverse = chains.reverse
-    near = lawful.near_restrictions(turns, reverse, seconds)
+    near, beyond = lawful.near_restrictions(turns, reverse, seconds)
     local = lawful.with_pockets(turns, tagged, ~zones[tail] & ~zones[head])
-    lawful.control_u_turns(turns, reverse, near, local, zones[head])
-    lawful.bar_through_traffic(turns, local, near)
+    lawful.control_u_turns(turns, reverse, near, beyond, local, zones[head])
+    lawful.bar_through_traffic(turns, local, near | beyond)
     # A twin is closed when its edge is, and when any run that it ends is forbidden.
     for twin, run in enumerate(runs, len(tail)):
         endings = (window for at in range(len(run)) for window in timed.get(run[at:], ()))
