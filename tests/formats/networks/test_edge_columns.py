@@ -112,7 +112,7 @@ def test_a_row_whose_nodes_are_named_as_columns_is_no_header(read):
     with pytest.raises(ws.InputError, match="no from column among 'Here', 'There'"):
         read("Here,There,Minutes\n" + rows, cost_column=3)
     with pytest.raises(ws.InputError, match="looks like a row of data"):
-        read(rows, from_column=1)
+        read(rows.replace("\n", ",open\n"), cost_column=3)
     assert arcs(read(rows, cost_column=3)) == expected
     assert arcs(read(rows.replace("\n", ",open\n"), **numbered)) == expected
     assert arcs(read("A,B,cost\n" + rows)) == expected
