@@ -1,0 +1,1 @@
+"""Map matching: from GPS pings to the edges that were driven, and when."""

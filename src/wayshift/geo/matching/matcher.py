@@ -1,0 +1,78 @@
+"""Matching a fleet's pings to a network, with an account of all that is left out."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from wayshift.core.arrays import Floats
+from wayshift.core.progress import advance
+from wayshift.geo.matching.calibration import calibrate
+from wayshift.geo.matching.drives import Drives, runs
+from wayshift.geo.matching.legs import Legs, cut_legs
+from wayshift.geo.matching.model import Prior
+from wayshift.geo.matching.pings import Pings
+from wayshift.geo.matching.roads import plane_roads
+from wayshift.geo.matching.traversals import Traversals, list_traversals
+from wayshift.network.network import Network
+
+LONGEST_WAIT = 120.0  # seconds: a long cycle of a traffic light
+_GAP, _GAP_INTERVALS = 300.0, 3  # no route is guessed over a silence longer than both
+_SHORTEST_LEG = 5.0  # in units of the noise
+_MOST_LEGS = 2_000_000
+
+
+class Matcher:
+    """`costs` are by edge, in any unit, and nominal unless given.
+
+    Once `legs` or `traversals` has been gone through, `tally` counts the pings that were matched,
+    off the map, outliers or alone, and the gaps, the stops and the seconds stopped.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        pings: Pings,
+        costs: Floats | None = None,
+        longest_wait: float = LONGEST_WAIT,
+        prior: Prior = Prior(),  # noqa: B008
+    ) -> None:
+        self.network, self.pings, self.longest_wait = network, pings, longest_wait
+        same, taken = pings.track[1:] == pings.track[:-1], np.diff(pings.time)
+        self.interval = float(np.median(taken[same])) if same.any() else 0.0
+        gaps = same & (taken > max(_GAP, _GAP_INTERVALS * self.interval))
+        self._starts, self._gaps = np.append(True, gaps | ~same), int(gaps.sum())
+        costs = network.costs if costs is None else costs
+        roads, usable = plane_roads(network), network.usable_without(None)
+        self._decoder = calibrate(roads, costs, usable, pings, self._starts, prior)
+        self.noise = self._decoder.model.noise
+        self.tally: Counter[str] = Counter()
+
+    def legs(self) -> Iterator[Legs]:
+        """A batch at a time. In a very long log they are longer, so that their number is bounded."""
+        steps = np.abs(np.diff(self.pings.point))[~self._starts[1:]]
+        travelled = float(steps[steps > 2 * self.noise].sum())
+        shortest = max(_SHORTEST_LEG * self.noise, travelled / _MOST_LEGS)
+        return (cut_legs(self.network, drives, shortest) for drives in self._drives())
+
+    def traversals(self) -> Iterator[Traversals]:
+        """A batch at a time."""
+        return (list_traversals(self.network, drives) for drives in self._drives())
+
+    def _drives(self) -> Iterator[Drives]:
+        decoder, pings, begin = self._decoder, self.pings, 0
+        self.tally = tally = Counter(gaps=self._gaps)
+        for paths in decoder.decode(pings, self._starts):
+            tally["outliers"] += paths.outliers
+            tally["off the map"] += paths.end - begin - len(paths.ping) - paths.outliers
+            advance("Matching pings", begin := paths.end, len(pings))
+            if not len(paths.ping):
+                continue
+            how = self.interval, self.longest_wait
+            drives = Drives.of(decoder.roads, decoder.model, paths, pings, *how)
+            alone = int(np.equal(*drives.path_ends).sum())
+            first, last = runs(drives.stopped)
+            stopped = round(float((drives.elapsed[last] - drives.elapsed[first]).sum()))
+            tally.update(matched=len(paths.ping) - alone, alone=alone)
+            tally.update(stops=len(first), stopped=stopped)
+            yield drives

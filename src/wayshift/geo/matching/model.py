@@ -1,0 +1,108 @@
+"""The hidden Markov model of Newson and Krumm (2009), with turns and travel times added.
+
+A state is a spot on a directed edge. Every term is a penalty: minus a log likelihood, in nats.
+
+    emission    Student's t of the distance from the fix to the spot
+    detour      (weight of the route - straight distance between the fixes) / beta
+    turn        for each turn, by its angle and the fleet's habits
+    timing      Student's t of log(expected time of the route / time between the fixes)
+
+A route's weight is its length, stretched on slow roads and shrunk on fast ones. Beta grows with
+the noise, with the distance between the fixes, and with the detour that is usual between pings.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wayshift.core.arrays import Floats
+from wayshift.core.jit import inline
+from wayshift.geo.matching.roads import Roads
+
+
+class Prior(NamedTuple):
+    """What is not estimated from the pings. Penalties are in nats."""
+
+    radius: float = 5.0  # of the search for candidates, in units of the noise
+    freedom: float = 12.0  # degrees of freedom of the emission
+    beta_noise: float = 3.0  # beta, for each unit of noise
+    beta_step: float = 0.04  # and for each unit of distance between the fixes
+    beta_detour: float = 0.5  # and for each unit of the detour that is usual in that time
+    haste: float = 0.5  # weight = length * slowness ** haste
+    turn: float = 0.25  # for a right angle
+    junction: float = 0.2  # for each junction, times the logarithm of its ways out
+    habit: float = 0.7  # for a turn, times the logarithm of how much likelier another one is
+    trips: float = 3.0  # that the prior on a turn's chance is worth
+    novelty: float = 0.1  # the chance that a driver ignores the fleet's habits
+    u_turn: float = 5.0
+    closed: float = 4.0  # for entering a closed edge: the pings may be older than the closure
+    early: float = 2.0  # weight of the timing where the vehicle was sooner than expected
+    late: float = 1.0  # and where it was later, which any wait explains
+    fastest: float = 6.0  # times the expected speed, past which a route is impossible
+    tail: float = 6.0  # past this, the penalty of the best transition grows as its logarithm
+    outlier: float = 10.0  # for passing over one fix
+    off_map: float = 6.0  # for each fix of a stretch off the map
+    switch: float = 8.0  # for leaving the map, and for coming back
+    beam: float = 5.0  # states this far behind the best are dropped
+    reach: float = 50.0  # no route with a greater penalty is looked for
+
+
+class Estimates(NamedTuple):
+    """What is estimated from the pings."""
+
+    noise: float  # the standard deviation of a ping on each axis
+    pace: float  # the seconds that a unit of length takes on a road of the median speed
+    spread: float  # of log(expected time / time taken)
+    winding: float  # the length driven less the straight distance between pings, for each second
+
+
+class Model(NamedTuple):
+    noise: float
+    spread: float
+    winding: float
+    blur: float  # the seconds that the noise is worth at the usual speed
+    lightest: float  # the least weight of a unit of length
+    weight: Floats  # by edge
+    seconds: Floats  # by edge: expected, and above 0
+    prior: Prior
+
+
+def slowness(roads: Roads, costs: Floats) -> Floats:
+    """By edge: its cost for a unit of length, over the median of that. Never 0 nor endless."""
+    rate = costs / roads.length
+    usual = rate[(rate > 0) & np.isfinite(rate)]
+    return np.clip(rate / np.median(usual), 0.05, 50) if len(usual) else np.ones(len(rate))
+
+
+def new_model(roads: Roads, slow: Floats, found: Estimates, prior: Prior) -> Model:
+    noise, pace, spread, winding = map(float, found)
+    stretch = np.clip(slow, 0.5, 4) ** prior.haste
+    weight, seconds = roads.length * stretch, roads.length * slow * pace
+    lightest = float(stretch.min())
+    return Model(noise, spread, winding, noise * pace, lightest, weight, seconds, prior)
+
+
+@inline
+def emission(model: Model, squared: float) -> float:
+    freedom = model.prior.freedom
+    return (freedom + 1) / 2 * np.log(1 + squared / (freedom * model.noise**2))
+
+
+@inline
+def detour_rate(model: Model, straight: float, taken: float) -> float:
+    """One over beta."""
+    prior = model.prior
+    beta = prior.beta_noise * model.noise + prior.beta_step * straight
+    return 1 / (beta + prior.beta_detour * model.winding * taken)
+
+
+@inline
+def timing(model: Model, expected: float, taken: float) -> float:
+    z = np.log((expected + 2 * model.blur) / (taken + 2 * model.blur)) / model.spread
+    return (model.prior.early if z > 0 else model.prior.late) * np.log(1 + z * z / 4)
+
+
+@inline
+def longest(model: Model, taken: float) -> float:
+    """The greatest expected time of a route that can have been driven in this time."""
+    return model.prior.fastest * (taken + model.blur)

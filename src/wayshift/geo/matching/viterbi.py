@@ -1,0 +1,132 @@
+"""The forward pass of the Viterbi algorithm, with a beam.
+
+Besides following a route from the fix before, a path may pass over one fix as an outlier, leave
+the map and come back, or break off and begin anew. So there always is a path.
+"""
+
+import numpy as np
+
+from wayshift.core.jit import inline, kernel
+from wayshift.geo.matching.candidates import MOST, Candidates, Cells, find_candidates
+from wayshift.geo.matching.lattice import BEGAN, OFF_MAP, STAYED, Lattice, add_state, best_state
+from wayshift.geo.matching.model import Model, detour_rate, emission
+from wayshift.geo.matching.pings import Fixes
+from wayshift.geo.matching.roads import Roads, apart
+from wayshift.geo.matching.search import Search, Step, add_source, explore, reset
+
+
+@kernel
+def forward(
+    roads: Roads,
+    cells: Cells,
+    model: Model,
+    fixes: Fixes,
+    found: Candidates,
+    search: Search,
+    lattice: Lattice,
+    steps: int,
+) -> int:
+    """Fill the lattice, and say for how many fixes it had room. `steps` were searched before."""
+    radius = model.prior.radius * model.noise
+    for fix in range(len(fixes.time)):
+        used = lattice.layer[fix + 1] = lattice.layer[fix]
+        if used + MOST >= len(lattice.edge) or 2 * lattice.route_first[used] > len(lattice.route):
+            return fix
+        point = fixes.point[fix]
+        count = find_candidates(roads, cells, point, radius, found)
+        reset(search, count)
+        for at in range(count):
+            search.emission[at] = emission(model, found.squared[at])
+        best = best_state(lattice, fix - 1) if fix else -1
+        if count and fix and not fixes.starts[fix]:
+            straight = apart(point, fixes.point[fix - 1])
+            taken = fixes.time[fix] - fixes.time[fix - 1]
+            rate = detour_rate(model, straight if straight > 0 else 0.0, taken)
+            step = Step(steps + fix, point, fixes.time[fix], rate, count)
+            _add_sources(roads, model, fixes, found, search, step, lattice, fix)
+            ceiling = lattice.score[best] + model.prior.reach
+            explore(roads, model, found, search, step, lattice, fixes.time, ceiling)
+            _fatten_tail(model, search, lattice, fix, count)
+        _add_layer(model, found, search, lattice, fix, count, best, fixes.starts[fix] or not fix)
+    return len(fixes.time)
+
+
+@inline
+def _add_sources(
+    roads: Roads,
+    model: Model,
+    fixes: Fixes,
+    found: Candidates,
+    search: Search,
+    step: Step,
+    lattice: Lattice,
+    fix: int,
+) -> None:
+    """The states of the last fix and, as if that were an outlier, those of the one before."""
+    for back in range(1, 2 if fix == 1 or fixes.starts[fix - 1] else 3):
+        earlier = fix - back
+        straight, taken = apart(step.point, fixes.point[earlier]), step.time - fixes.time[earlier]
+        shift = (back - 1) * model.prior.outlier - step.rate * straight
+        for state in range(lattice.layer[earlier] + 1, lattice.layer[earlier + 1]):
+            score = lattice.score[state] + shift
+            add_source(roads, model, found, search, step, lattice, state, score, taken)
+
+
+@inline
+def _fatten_tail(model: Model, search: Search, lattice: Lattice, fix: int, count: int) -> None:
+    """Where even the best route winds, as up a mountain, that is little reason to leave the map."""
+    best = search.score[:count].argmin()
+    if search.way[best] == BEGAN:
+        return
+    source, tail = search.source[best], model.prior.tail
+    penalty = search.score[best] - search.emission[best] - lattice.score[source]
+    penalty -= (fix - 1 - lattice.fix[source]) * model.prior.outlier
+    if penalty > tail:
+        for at in range(count):
+            search.score[at] -= penalty - tail - np.log(1 + penalty - tail)
+
+
+@inline
+def _add_layer(
+    model: Model,
+    found: Candidates,
+    search: Search,
+    lattice: Lattice,
+    fix: int,
+    count: int,
+    best: int,
+    starts: bool,
+) -> None:
+    """Keep the state off the map, and the candidates within the beam. `best` is of the last fix."""
+    prior, least = model.prior, lattice.score[best] if fix else 0.0
+    before, away, anew = best, least, least
+    if not starts:
+        off = lattice.layer[fix - 1]
+        before = off if lattice.score[off] <= least + prior.switch else best
+        away = min(lattice.score[off], least + prior.switch)
+        anew = away + prior.switch
+    add_state(lattice, fix, OFF_MAP, 0.0, away + prior.off_map + starts * prior.switch, before, False)
+    ceiling = np.inf
+    for at in range(count):
+        if anew + search.emission[at] < search.score[at]:
+            search.score[at], search.way[at] = anew + search.emission[at], BEGAN
+        ceiling = min(ceiling, search.score[at] + prior.beam)
+    for at in range(count):
+        room = len(lattice.route) - lattice.route_first[lattice.layer[fix + 1]]
+        if search.score[at] <= ceiling and room > len(search.label):  # for any route at all
+            edge, way = found.edge[at], search.way[at]
+            source = before if way == BEGAN else search.source[at]
+            offset, score = found.offset[at], search.score[at]
+            state = add_state(lattice, fix, edge, offset, score, source, way != BEGAN)
+            if way != STAYED:
+                _keep_route(search, lattice, state, way)
+
+
+@inline
+def _keep_route(search: Search, lattice: Lattice, state: int, way: int) -> None:
+    at = lattice.route_first[state]
+    lattice.route[at] = lattice.edge[state]
+    while way >= 0 and search.label[way].parent >= 0:
+        at += 1
+        lattice.route[at], way = way, search.label[way].parent
+    lattice.route_first[state + 1] = at + 1
