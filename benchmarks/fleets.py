@@ -7,6 +7,7 @@ A traversal varies by 20%, and may end with a wait of up to 45 s, about once in 
 """
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from trips_manhattan import manhattan
@@ -53,7 +54,7 @@ def random_routes(network, seconds, count, rng, each=5):
         for origin in rng.choice(nodes, each):
             stops = [origin, *[rng.choice(nodes)] * (rng.random() < 0.2), goal]
             try:
-                edges = [e for a, b in zip(stops, stops[1:]) for e in driver.route(a, b).edges]
+                edges = [e for a, b in pairwise(stops) for e in driver.route(a, b).edges]
             except ws.NoRoute:
                 continue
             route = np.array([network.edges.find(edge) for edge in edges], int)

@@ -18,13 +18,15 @@ class Fastmm:
         roads = self.roads
         speeds = roads.length / np.maximum(network.costs, 1e-3)
         self.speed = float(np.median(speeds))
-        for edge, ends in enumerate(zip(network.tail.tolist(), network.head.tolist())):
+        for edge, ends in enumerate(np.column_stack([network.tail, network.head]).tolist()):
             if network.twins.get(edge, [edge])[0] == edge:
                 line = roads.point[roads.first[edge] : roads.first[edge + 1]]
                 self.map.add_edge(edge, *ends, [(p.real, p.imag) for p in line], speeds[edge])
         self.map.finalize()
         reach, modes = 500 + FASTEST_DRIVER * interval, fastmm.TransitionMode
-        self.matchers = {"shortest": fastmm.FastMapMatch(self.map, modes.SHORTEST, reach, None, folder)}
+        self.matchers = {
+            "shortest": fastmm.FastMapMatch(self.map, modes.SHORTEST, reach, None, folder)
+        }
         if np.ptp(np.quantile(speeds, [0.05, 0.95])) > 0.1 * self.speed:
             fastest = fastmm.FastMapMatch(self.map, modes.FASTEST, None, reach / self.speed, folder)
             self.matchers["fastest"] = fastest

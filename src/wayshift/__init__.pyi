@@ -24,6 +24,7 @@ from .network.change import Change
 from .network.network import Network
 from .planning.demand import Demand
 from .reporting.compare import compare
+from .reporting.export.matches import match_pings
 from .reporting.export.osrm import export_osrm_speeds
 from .reporting.export.sumo import export_sumo_weights
 from .reporting.export.tables import export_affected, export_costs, export_policy, export_routes
@@ -121,6 +122,7 @@ __all__ = [
     "hops",
     "learn",
     "load",
+    "match_pings",
     "plot_change",
     "plot_curves",
     "plot_frontier",

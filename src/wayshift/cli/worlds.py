@@ -79,7 +79,7 @@ class Simulation:
 class Trips:
     trips: Annotated[
         list[Path] | None,
-        _log("FILE", "CSV, Parquet, SUMO vehroutes or a folder. May be repeated."),
+        _log("FILE", "CSV, Parquet, GPX, SUMO vehroutes or a folder. May be repeated."),
     ] = None
     trips_edge_column: Annotated[_Text, _log("COLUMN", "Its column of edge ids.")] = None
     trips_from_column: Annotated[_Text, _log("COLUMN", "Its column of first nodes.")] = None
@@ -93,6 +93,12 @@ class Trips:
     trips_speed_column: Annotated[_Text, _log("COLUMN", "Its column of speeds.")] = None
     trips_vehicles_column: Annotated[
         _Text, _log("COLUMN", "Its column of counts of vehicles; none to leave it unread.")
+    ] = None
+    trips_track_column: Annotated[_Text, _log("COLUMN", "Its pings' vehicles or trips.")] = None
+    trips_x_column: Annotated[_Text, _log("COLUMN", "Its pings' x or longitudes.")] = None
+    trips_y_column: Annotated[_Text, _log("COLUMN", "Its pings' y or latitudes.")] = None
+    longest_wait: Annotated[
+        float | None, _log("SECONDS", "Pings that stand still for longer are a stop. Default 120.")
     ] = None
     path_of: Annotated[_Text, _log("nodes|edges", "What a path lists.")] = None
     unit: Annotated[

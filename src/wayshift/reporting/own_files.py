@@ -13,6 +13,7 @@ _TABLES = (
     {"node", "cost_before", "cost_after", "rerouted"},
     {"origin", "destination", "cost_before", "cost_after", "rerouted"},
     {"origin", "destination", "expected_cost"},
+    {"vehicle", "edge", "travel_time", "pings_on_edge"},
 )
 _MARKS = (
     '{"type": "FeatureCollection", "generator": "wayshift"',

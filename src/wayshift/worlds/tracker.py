@@ -39,7 +39,7 @@ class Journeys:
     def pings(
         self, network: Network, interval: float, noise: float, random: np.random.Generator
     ) -> pl.DataFrame:
-        """A ping every `interval` seconds, with normal `noise` on each axis: metres, or map units."""
+        """A ping every `interval` seconds, with normal `noise` on each axis, in ground units."""
         vehicle, time, done = self.progress(interval)
         geographic, item = network.about.geographic, done.astype(int)
         lines = road_lines(network, np.arange(len(network.edges)))

@@ -25,12 +25,14 @@ class TripLog(World):
     traversal (`edge`, or `from` and `to`) or one trip (`path`, or only its two ends), with its
     `travel_time`, and perhaps the `time` at which it began and a `status` that says if it failed.
     With times, costs are also learnt for each period of the day, of `period_minutes` (15 unless
-    given). A `.xml` file is read as SUMO's vehroute output.
+    given). A `.xml` file is read as SUMO's vehroute output. GPS pings, in a table or a GPX file,
+    are matched to the roads, and standing still for over `longest_wait` seconds is no travel.
 
     The options say what the header does not: `edge_column`, `from_column`, `to_column`,
     `path_column`, `cost_column`, `speed_column`, `vehicles_column`, `time_column`, `status_column`,
-    `path_of`, `time_format`, `timezone`, `unit`, `length_unit` and `encoding`. `rows` counts the
-    observations, and `skipped` the rows that gave none.
+    `track_column`, `x_column`, `y_column`, `path_of`, `time_format`, `timezone`, `unit`,
+    `length_unit` and `encoding`. `rows` counts the observations, and `skipped` the rows that gave
+    none.
     """
 
     chosen_starts = announces = False

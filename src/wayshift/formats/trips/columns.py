@@ -28,7 +28,7 @@ _DURATION = (
     *("cost", "seconds", "minutes", "trip_seconds", "trip_minutes"),
 )
 _TAXIS = ("tpep", "lpep", "trip")
-_TIME = (
+TIME = (
     *("time", "timestamp", "datetime", "time_of_day", "depart", "departure", "departure_time"),
     *("depart_time", "start_time", "started_at", "entered", "entered_at", "entry_time"),
     *("enter_time", "pickup_datetime", "ts", "when", "hour", "date_started", "time_started"),
@@ -100,6 +100,10 @@ class LogOptions:
     status_column: str | int | None = None  # "none" leaves it unread
     speed_column: str | int | None = None
     vehicles_column: str | int | None = None  # "none" leaves it unread
+    track_column: str | int | None = None  # this and the next three are for pings
+    x_column: str | int | None = None
+    y_column: str | int | None = None
+    longest_wait: float | None = None
     path_of: str | None = None
     time_format: str | None = None
     timezone: str | None = None
@@ -117,7 +121,7 @@ class LogOptions:
             object.__setattr__(self, "length_unit", unit)
 
 
-def _zoned(usual: tuple[str, ...]) -> tuple[str, ...]:
+def zoned(usual: tuple[str, ...]) -> tuple[str, ...]:
     """The names, and then each with a word for its clock, as in `ts_local` or `utc_time`."""
     clocks = ("local", "utc", "gmt")
     return (*usual, *(n for c in clocks for name in usual for n in (f"{name}_{c}", f"{c}_{name}")))
@@ -135,13 +139,13 @@ def open_log(source: Any, options: LogOptions, *, need_durations: bool = True) -
 
     columns = {
         "duration": column(_DURATION, "cost_column"),
-        "time": column(_zoned(_TIME), "time_column"),
+        "time": column(zoned(TIME), "time_column"),
         "date": Column(("date", "day")),
         "edge": column((*names.EDGE, "tmc"), "edge_column"),
         "from": column((*_osm("start", "from"), *names.FROM), "from_column"),
         "to": column((*_osm("end", "to"), *names.TO), "to_column"),
         "path": column(PATH, "path_column"),
-        "end": Column(_zoned(_END)),
+        "end": Column(zoned(_END)),
         "speed": column(_SPEED, "speed_column"),
         "way": Column(names.WAY),
         **{key: Column((key,)) for key in (*CALENDAR, "direction")},

@@ -12,6 +12,8 @@ from wayshift.formats.source import plain_name
 from wayshift.formats.trips.columns import LogOptions
 from wayshift.formats.trips.log import Log
 from wayshift.formats.trips.osrm import is_osrm_speeds, read_osrm_speeds
+from wayshift.formats.trips.ping_log import PingLog
+from wayshift.formats.trips.pings import PingTable, is_pings, read_ping_table
 from wayshift.formats.trips.read import read_trips
 from wayshift.formats.trips.vehroute import is_vehroutes, read_vehroutes
 from wayshift.network.network import Network
@@ -26,23 +28,34 @@ class Kind(NamedTuple):
     """Both functions take a file's name or a Polars table, the network and the options."""
 
     fits: Callable[[Any, Network, LogOptions], bool]
-    read: Callable[[Any, Network, LogOptions], Log | Unmatched]
+    read: Callable[[Any, Network, LogOptions], Log | PingTable]
 
 
 # The first that fits is taken. `places.py` tells edges, paths, segments and ends apart in the last.
 KINDS = {
     "SUMO vehroutes": Kind(lambda source, *_: is_vehroutes(source), read_vehroutes),
     "OSRM speeds": Kind(is_osrm_speeds, read_osrm_speeds),
+    "pings": Kind(is_pings, read_ping_table),
     "trips": Kind(lambda *_: True, read_trips),
 }
 
 
 def read_logs(sources: Any, network: Network, options: LogOptions) -> dict[str, Log | Unmatched]:
-    """By name: a file, a folder's files or a Polars table, or each in a list of those."""
-    logs = {}
+    """By name: a file, a folder's files or a Polars table, or each in a list of those.
+
+    All pings make one log, since a vehicle may drive on from one file into the next.
+    """
+    logs: dict[str, Log | Unmatched] = {}
+    pings = {}
     for name, source in named_sources(sources).items():
         kind = next(kind for kind in KINDS.values() if kind.fits(source, network, options))
-        logs[name] = kind.read(source, network, options)
+        if isinstance(found := kind.read(source, network, options), PingTable):
+            pings[name] = found
+        else:
+            logs[name] = found
+    if pings:
+        fleet = PingLog(pings, network, options)
+        logs[fleet.name] = fleet
     return logs
 
 

@@ -4,7 +4,7 @@ Rows stream through casts that suit a clean file. Only those that fail get a sec
 and what still cannot be used is counted by cause.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,7 @@ _ADVICE = {
 _STANDSTILL, _NO_VEHICLES = "a speed that is not above 0", "no vehicles"
 _HARMLESS = (OFF_THE_MAP, _NO_VEHICLES)  # however many, they are no sign of a wrong file
 _OPTIONAL = {"outcome": "status", "metres": "length", "count": "vehicles"}  # a cast and its column
-_LATEST = 1e11  # seconds either side of 1970: about 3,000 years
+LATEST = 1e11  # seconds either side of 1970: about 3,000 years
 
 
 def read_trips(source: Any, network: Network, options: LogOptions) -> Log:
@@ -156,7 +156,7 @@ class Reader:
     def _batches(self) -> Iterator[pl.DataFrame]:
         quick, done = {name: cast.quick for name, cast in self.casts.items()}, 0
         for batch in self.table.batches(self.table.raw.with_columns(**quick)):
-            yield self._mended(batch)
+            yield mended(batch, self.casts)
             done += len(batch)
             report(0, None, f"{done:,} rows of {self.table.path.name}")
 
@@ -171,13 +171,13 @@ class Reader:
         else:
             faults += doubts
         if time is not None:
-            unread = ~(np.abs(time) < _LATEST)
+            unread = ~(np.abs(time) < LATEST)
             faults.append(("a time that cannot be read", unread, ("date", "time")))
         self.guessed += went.guessed
         good = np.ones(len(batch), bool)
         for cause, rows, keys in faults:
             if rows.any():
-                self._count(cause, batch, np.flatnonzero(rows & good), keys)
+                self.skipped += left_out(self.table, cause, batch.filter(rows & good), keys)
                 good &= ~rows
         self.used += int(good.sum())
         if self.row_for_row:
@@ -223,26 +223,24 @@ class Reader:
             doubts += self.lengths.faults(went, seconds, self.places.keys)
         return cost, failed, doubts
 
-    def _mended(self, batch: pl.DataFrame) -> pl.DataFrame:
-        """The batch with a second try at each cell that failed."""
-        for name, cast in self.casts.items():
-            if batch[name].has_nulls():
-                failed = batch[name].is_null().arg_true()
-                again = as_text(batch[failed]).with_columns(again=cast.careful)["again"]
-                batch = batch.with_columns(batch[name].scatter(failed, again))
-        return batch
 
-    def _count(self, cause: str, batch: pl.DataFrame, rows: Ints, keys: Keys) -> None:
-        text = as_text(batch[rows])
-        ours = list(self.table.header.places)
-        text = text.filter(pl.any_horizontal(pl.col(ours).is_not_null()))  # empty rows are no fault
-        if not len(text):
-            return
-        word = self.table.row_word
-        examples = tuple(
-            " ".join(
-                [f"{word} {row[LINE]}", *(shown(row[key] or "") for key in keys if key in row)]
-            )
-            for row in text.head(EXAMPLES).iter_rows(named=True)
+def mended(batch: pl.DataFrame, casts: Mapping[str, Cast]) -> pl.DataFrame:
+    """The batch with a second try at each cell that failed."""
+    for name, cast in casts.items():
+        if batch[name].has_nulls():
+            failed = batch[name].is_null().arg_true()
+            again = as_text(batch[failed]).with_columns(again=cast.careful)["again"]
+            batch = batch.with_columns(batch[name].scatter(failed, again))
+    return batch
+
+
+def left_out(table: Table, cause: str, rows: pl.DataFrame, keys: Keys) -> list[Skipped]:
+    """The count of these rows, with the cells under `keys` as examples. Empty rows are no fault."""
+    text = as_text(rows).filter(pl.any_horizontal(pl.col(list(table.header.places)).is_not_null()))
+    examples = tuple(
+        " ".join(
+            [f"{table.row_word} {row[LINE]}", *(shown(row[k] or "") for k in keys if k in row)]
         )
-        self.skipped.append(Skipped(cause, len(text), examples))
+        for row in text.head(EXAMPLES).iter_rows(named=True)
+    )
+    return [Skipped(cause, len(text), examples)] if len(text) else []

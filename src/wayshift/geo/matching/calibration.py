@@ -93,4 +93,6 @@ def _movement(
     )
     low, middle = np.quantile(np.log(taken / expected), [0.16, 0.5])  # the high side holds waits
     winding = max((route - straight).sum() / taken.sum(), 0.0)
-    return Estimates(before.noise, before.pace * np.exp(middle), max(middle - low, _LEAST_SPREAD), winding)
+    return Estimates(
+        before.noise, before.pace * np.exp(middle), max(middle - low, _LEAST_SPREAD), winding
+    )

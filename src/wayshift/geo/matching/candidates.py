@@ -87,11 +87,11 @@ def find_candidates(
 
 @inline
 def _offer(found: Candidates, count: int, edge: int, offset: float, squared: float) -> int:
-    at = np.int64(found.slot[edge])
+    at = int(found.slot[edge])
     if at < 0 and count < MOST:
         at, count = count, count + 1
     else:
-        at = at if at >= 0 else found.squared.argmax()
+        at = at if at >= 0 else int(found.squared.argmax())
         if squared >= found.squared[at]:
             return count
         found.slot[found.edge[at]] = -1

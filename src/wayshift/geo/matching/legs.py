@@ -61,7 +61,12 @@ def _knots(drives: Drives) -> tuple[Floats, Floats, Ints, Ints]:
     order = np.argsort(np.append(2 * pings, 2 * after[nodes] - 1), kind="stable")
     ping = np.append(pings, after[nodes])[order]
     elapsed = np.append(drives.elapsed[pings], drives.passing[nodes])[order]
-    return np.append(at[pings], line[nodes])[order], elapsed, ping, begin.searchsorted(ping, "right")
+    return (
+        np.append(at[pings], line[nodes])[order],
+        elapsed,
+        ping,
+        begin.searchsorted(ping, "right"),
+    )
 
 
 @kernel

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from wayshift.core.arrays import Floats
-from wayshift.core.progress import advance
+from wayshift.core.progress import report
 from wayshift.geo.matching.calibration import calibrate
 from wayshift.geo.matching.drives import Drives, runs
 from wayshift.geo.matching.legs import Legs, cut_legs
@@ -49,7 +49,7 @@ class Matcher:
         self.tally: Counter[str] = Counter()
 
     def legs(self) -> Iterator[Legs]:
-        """A batch at a time. In a very long log they are longer, so that their number is bounded."""
+        """A batch at a time. In a very long log they are longer, which bounds their number."""
         steps = np.abs(np.diff(self.pings.point))[~self._starts[1:]]
         travelled = float(steps[steps > 2 * self.noise].sum())
         shortest = max(_SHORTEST_LEG * self.noise, travelled / _MOST_LEGS)
@@ -65,7 +65,8 @@ class Matcher:
         for paths in decoder.decode(pings, self._starts):
             tally["outliers"] += paths.outliers
             tally["off the map"] += paths.end - begin - len(paths.ping) - paths.outliers
-            advance("Matching pings", begin := paths.end, len(pings))
+            begin = paths.end
+            report(begin, len(pings), f"{begin:,} pings matched")
             if not len(paths.ping):
                 continue
             how = self.interval, self.longest_wait

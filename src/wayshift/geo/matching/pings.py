@@ -42,10 +42,11 @@ def thin(pings: Pings, starts: Flags, noise: float) -> Fixes:
     opens = starts.copy()
     _open_fixes(pings.point, noise, opens)
     first = np.append(np.flatnonzero(opens), len(pings))
-    point, time = (
-        np.add.reduceat(values, first[:-1]) / np.diff(first) for values in (pings.point, pings.time)
-    )
-    return Fixes(first, point, time, starts[first[:-1]])
+
+    def mean(values: Any) -> Any:
+        return np.add.reduceat(values, first[:-1]) / np.diff(first)
+
+    return Fixes(first, mean(pings.point), mean(pings.time), starts[first[:-1]])
 
 
 @kernel

@@ -28,7 +28,7 @@ class Step(NamedTuple):
     point: complex
     time: float
     rate: float  # the penalty of a unit of weight
-    count: int  # of its candidates
+    candidates: int
 
 
 class Search(NamedTuple):
@@ -151,7 +151,7 @@ def explore(
     ceiling: float,
 ) -> None:
     """Run the search from its sources. `times` are by fix. No score above `ceiling` is wanted."""
-    heap, horizon = search.heap, _horizon(model, search, step.count, ceiling)
+    heap, horizon = search.heap, _horizon(model, search, step.candidates, ceiling)
     while heap.item[0] and -heap.key[1] < horizon:
         edge = pop(heap)
         label = search.label[edge]
@@ -167,5 +167,5 @@ def explore(
                 share = found.offset[at] / roads.length[onto]
                 there, expected = score + share * whole, seconds + share * more
                 if _arrive(model, search, at, there, expected, taken, source, edge):
-                    horizon = _horizon(model, search, step.count, ceiling)
+                    horizon = _horizon(model, search, step.candidates, ceiling)
             _label(roads, model, search, step, onto, score + whole, seconds + more, edge, source)

@@ -17,6 +17,7 @@ class Traversals(NamedTuple):
     edge: Ints
     clock: Floats  # when the edge was entered, or first seen
     seconds: Floats  # for the whole edge, less any stop; NaN if too little of it was timed
+    pings: Ints  # that lie on it; with none, it is only the likeliest way
 
 
 def list_traversals(network: Network, drives: Drives) -> Traversals:
@@ -31,7 +32,8 @@ def list_traversals(network: Network, drives: Drives) -> Traversals:
     seconds = np.where(share >= _ENOUGH, seconds / np.maximum(share, _ENOUGH), np.nan)
     ping = elapsed.searchsorted(entered, "right") - 1
     clock = drives.clock(entered, ping)
-    return Traversals(drives.pings.track[ping], drives.edge[item], clock, seconds)
+    pings = np.diff(at.searchsorted(line))[item]
+    return Traversals(drives.pings.track[ping], drives.edge[item], clock, seconds, pings)
 
 
 def _total(values: Floats, counted: np.ndarray) -> Floats:

@@ -105,7 +105,9 @@ def _add_layer(
         before = off if lattice.score[off] <= least + prior.switch else best
         away = min(lattice.score[off], least + prior.switch)
         anew = away + prior.switch
-    add_state(lattice, fix, OFF_MAP, 0.0, away + prior.off_map + starts * prior.switch, before, False)
+    add_state(
+        lattice, fix, OFF_MAP, 0.0, away + prior.off_map + starts * prior.switch, before, False
+    )
     ceiling = np.inf
     for at in range(count):
         if anew + search.emission[at] < search.score[at]:
