@@ -37,15 +37,28 @@ class Journeys:
         return vehicle, self.depart[vehicle] + since, np.interp(begin[vehicle] + since, *knots)
 
     def pings(
-        self, network: Network, interval: float, noise: float, random: np.random.Generator
+        self,
+        network: Network,
+        interval: float,
+        noise: float,
+        random: np.random.Generator,
+        memory: float = 0.0,
     ) -> pl.DataFrame:
-        """A ping every `interval` seconds, with normal `noise` on each axis, in ground units."""
+        """A ping every `interval` seconds, with normal `noise` on each axis, in ground units.
+
+        With `memory`, the error drifts as a real receiver's does, and is forgotten over that many
+        seconds.
+        """
+        from scipy.signal import lfilter
+
         vehicle, time, done = self.progress(interval)
         geographic, item = network.about.geographic, done.astype(int)
         lines = road_lines(network, np.arange(len(network.edges)))
         along = 2.0 * lines.owners + run_lengths(lines, geographic)
         at = 2.0 * self.paths.values[item] + (done - item)
         xy = np.column_stack([np.interp(at, along, axis) for axis in lines.values.T])
-        xy += random.normal(0, noise, xy.shape) / ground_scale(xy[:1], geographic)
+        kept = np.exp(-interval / memory) if memory else 0.0
+        error = lfilter([np.sqrt(1 - kept**2)], [1, -kept], random.normal(0, noise, xy.shape), 0)
+        xy += error / ground_scale(xy[:1], geographic)
         axes = dict(zip(("lon", "lat") if geographic else "xy", xy.T, strict=True))
         return pl.DataFrame({"vehicle": vehicle, "time": time, **axes})

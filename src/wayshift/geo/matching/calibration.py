@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from wayshift.core.arrays import Flags, Floats
+from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.geo.matching.candidates import hash_segments
 from wayshift.geo.matching.model import Estimates, Model, Prior, new_model, slowness
 from wayshift.geo.matching.paths import Decoder, Paths, line_of
-from wayshift.geo.matching.pings import Pings
+from wayshift.geo.matching.pings import Fixes, Pings, thin
 from wayshift.geo.matching.roads import Roads
 
-_RUNS, _RUN = 40, 25  # the sample is this many runs of this many fixes
+_RUNS, _RUN, _MOST_A_FIX = 100, 15, 5  # the sample: runs, fixes in each, and pings for each
+_BRISK = 0.3  # the quantile of pace to start from: one that is too slow would rule routes out
 _ROUNDS, _SETTLED = 6, 0.15  # at most, until the noise and the pace move by less than this share
-_MAD = 1.4826  # a normal's standard deviation over its median absolute deviation
+_HEAVIEST = 2.5  # the most that heavy tails may add to the noise, as a factor
 _FIRST_NOISE, _LEAST_NOISE = 0.1, 0.02  # of the median edge: no map is drawn more finely
 _FIRST_SPREAD, _LEAST_SPREAD = 0.6, 0.2
 _FIRST_WINDING = 0.3  # of the straight distance
@@ -24,8 +25,9 @@ def calibrate(
     slow, scale = slowness(roads, costs), float(np.median(roads.length))
     least = max(_LEAST_NOISE * scale, _white_noise(pings, starts))
     noise = max(least, _FIRST_NOISE * scale)
-    pings, starts = _sample(pings, starts, noise)
-    pace = _straight_pace(pings, starts, noise)
+    fixes = thin(pings, starts, 2 * noise)  # so coarse that a parked vehicle gives just one
+    rows, pace = _sample(roads, fixes, noise), _straight_pace(fixes)
+    pings, starts = pings.take(rows), starts[rows] | (np.diff(rows, prepend=-2) > 1)
     found = Estimates(noise, pace, _FIRST_SPREAD, _FIRST_WINDING / pace)
     cells = hash_segments(roads, prior.radius * noise)
     for _ in range(_ROUNDS):
@@ -34,12 +36,21 @@ def calibrate(
         if not len(paths.ping):
             break
         found = _movement(roads, model, paths, pings.take(paths.ping), before)
-        found = found._replace(noise=max(least, _MAD * float(np.median(paths.aside))))
+        found = found._replace(noise=max(least, _noise(paths.aside)))
         if not 0.5 < prior.radius * found.noise / cells.side < 1:
             cells = hash_segments(roads, prior.radius * found.noise)
         if np.allclose(found[:2], before[:2], rtol=_SETTLED, atol=0):
             break
     return Decoder(roads, cells, new_model(roads, slow, found, prior), usable)
+
+
+def _noise(aside: Floats) -> float:
+    """That of the normal with the same 95th percentile, since real errors have heavy tails.
+
+    Far above what the median shows, that percentile lies on roads that the map lacks.
+    """
+    by_median, by_tail = np.quantile(aside, [0.5, 0.95]) / [0.6745, 1.96]
+    return float(min(by_tail, _HEAVIEST * by_median))
 
 
 def _white_noise(pings: Pings, starts: Flags) -> float:
@@ -60,23 +71,23 @@ def _white_noise(pings: Pings, starts: Flags) -> float:
     return float(near / np.sqrt(12 * np.log(2))) if far < 1.25 * near else 0.0  # Rayleigh's median
 
 
-def _sample(pings: Pings, starts: Flags, noise: float) -> tuple[Pings, Flags]:
-    """Runs of pings, evenly spread over those that moved, so that parked vehicles weigh little."""
-    moved = np.flatnonzero(np.abs(np.diff(pings.point)) > 2 * noise)
-    anchors = moved if len(moved) >= _RUNS else np.arange(len(pings))
+def _sample(roads: Roads, fixes: Fixes, noise: float) -> Ints:
+    """Rows of runs of pings, evenly spread over the fixes within the map's bounds."""
+    inside = np.ones(len(fixes.time), bool)
+    for part in (np.real, np.imag):
+        ours, theirs = part(roads.point), part(fixes.point)
+        inside &= (theirs > np.nanmin(ours) - noise) & (theirs < np.nanmax(ours) + noise)
+    anchors = fixes.first[:-1][inside if inside.any() else ~inside]
+    size = _RUN * min(int(np.median(np.diff(fixes.first))), _MOST_A_FIX)
     anchors = anchors[np.arange(_RUNS) * len(anchors) // _RUNS]
-    size = _RUN * min(len(pings) // max(len(moved), 1), 10)
-    rows = np.unique(np.minimum(anchors[:, None] + np.arange(size), len(pings) - 1))
-    return pings.take(rows), starts[rows] | (np.diff(rows, prepend=-2) > 1)
+    return np.unique(np.minimum(anchors[:, None] + np.arange(size), fixes.first[-1] - 1))
 
 
-def _straight_pace(pings: Pings, starts: Flags, noise: float) -> float:
-    """Seconds for a unit of length, as the crow flies between pings that moved."""
-    step, taken = np.abs(np.diff(pings.point)), np.diff(pings.time)
-    for least in (3 * noise, 0.0):
-        if (moved := ~starts[1:] & (step > least)).any():
-            return float(np.median(taken[moved] / step[moved]))
-    return 1.0
+def _straight_pace(fixes: Fixes) -> float:
+    """Seconds for a unit of length, as the crow flies."""
+    step, taken = np.abs(np.diff(fixes.point)), np.diff(fixes.time)
+    moved = ~fixes.starts[1:] & (step > 0)
+    return float(np.quantile(taken[moved] / step[moved], _BRISK)) if moved.any() else 1.0
 
 
 def _movement(
@@ -91,7 +102,8 @@ def _movement(
     route, straight, expected, taken = (
         np.abs(np.diff(each[kept]))[driven] for each in (paths.at, pings.point, due, pings.time)
     )
-    low, middle = np.quantile(np.log(taken / expected), [0.16, 0.5])  # the high side holds waits
+    delay = np.log(taken / expected)  # its high side holds the waits, so the low gives the spread
+    low, middle = np.quantile(delay, [0.16, 0.5], weights=route, method="inverted_cdf")
     winding = max((route - straight).sum() / taken.sum(), 0.0)
     return Estimates(
         before.noise, before.pace * np.exp(middle), max(middle - low, _LEAST_SPREAD), winding

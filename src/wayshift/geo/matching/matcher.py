@@ -11,7 +11,7 @@ from wayshift.geo.matching.calibration import calibrate
 from wayshift.geo.matching.drives import Drives, runs
 from wayshift.geo.matching.legs import Legs, cut_legs
 from wayshift.geo.matching.model import Prior
-from wayshift.geo.matching.pings import Pings
+from wayshift.geo.matching.pings import Pings, thin
 from wayshift.geo.matching.roads import plane_roads
 from wayshift.geo.matching.traversals import Traversals, list_traversals
 from wayshift.network.network import Network
@@ -50,8 +50,8 @@ class Matcher:
 
     def legs(self) -> Iterator[Legs]:
         """A batch at a time. In a very long log they are longer, which bounds their number."""
-        steps = np.abs(np.diff(self.pings.point))[~self._starts[1:]]
-        travelled = float(steps[steps > 2 * self.noise].sum())
+        fixes = thin(self.pings, self._starts, self.noise)
+        travelled = float(np.nansum(np.abs(np.diff(fixes.point))[~fixes.starts[1:]]))
         shortest = max(_SHORTEST_LEG * self.noise, travelled / _MOST_LEGS)
         return (cut_legs(self.network, drives, shortest) for drives in self._drives())
 
