@@ -4,7 +4,7 @@ import pytest
 
 import wayshift as ws
 
-EDGES = "1,1,2\n2,2,3\n3,3,1\n4,1,3\n"
+EDGES = "1,1,2,\n2,2.0,3,\n3,3,1,\n4,1,3,\n"
 
 
 @pytest.mark.parametrize("row", ["{},40.70{}1,-74.0013", "{},-74.0013,40.70{}1"])
@@ -21,6 +21,11 @@ def test_columns_that_could_be_from_to_cost_are_refused(write):
     write("nodes.csv", "id,x,y\n1,0,0\n2,1,0\n3,1,1\n")
     with pytest.raises(ws.InputError, match="from"):
         ws.read_network(write("edges.csv", "1,2,3\n2,3,1\n3,1,2\n"))
+
+
+def test_a_first_row_with_a_blank_is_no_title(write):
+    with pytest.raises(ws.InputError, match="1: column '3' is empty"):
+        ws.read_network(write("a.csv", "1,2,\n2,3,5\n"), from_column=1, to_column=2, cost_column=3)
 
 
 def test_a_latitude_that_could_be_either_column_is_not_guessed(write):

@@ -122,6 +122,11 @@ def test_nodes_that_are_mostly_not_neighbours_are_ends(write):
     assert edges.trips.edge.tolist() == [2, 7]
 
 
+def test_a_missing_coordinate_is_named(write):
+    with pytest.raises(ws.InputError, match=r"no to_lat column .* Call it to_lat"):
+        record(write, "duration,from_lon,from_lat,to_lon\n100,1,2,3")
+
+
 def test_coordinates_need_a_map_that_has_them(write):
     with pytest.raises(ws.InputError, match="the network has none"):
         record(write, f"duration,from_lon,from_lat,to_lon,to_lat\n100,{EAST}", DIAMOND)

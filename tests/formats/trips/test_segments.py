@@ -43,9 +43,9 @@ def test_an_edges_time_is_the_sum_of_osrms_segments(read, text):
 
 
 def test_a_feed_may_cover_more_than_the_map(read):
-    assert len(read("11,21,36\n900,901,5\n901,902,5\n902,903,5\n21,31,0\n")) == 1
+    assert len(read("11,21,36\n900,901,5\n901,902,5\n902,903,5\n21,31,0\n31,41,inf\n41,51,9")) == 2
     counts = {each.cause: each.count for each in read.log.skipped}
-    assert counts == {"a place off the map": 3, "a speed that is not above 0": 1}
+    assert counts == {"a place off the map": 3, "a speed that is 0, negative or endless": 2}
 
 
 def test_a_header_with_a_blank_title_is_not_osrms_file(read):
@@ -127,6 +127,15 @@ def test_a_count_of_no_vehicles_is_no_observation(read):
     assert read.trips.vehicles.tolist() == [4, 1]
     assert next((each.cause, each.count) for each in read.log.skipped) == ("no vehicles", 3)
     assert len(read(text, DIAMOND, vehicles_column="none")) == 5
+
+
+def test_a_count_is_whole_or_its_row_is_left_out(read):
+    read('edge,duration,vehicles\nab,10,"1,250"\nab,11,3\nab,12,many\n', DIAMOND)
+    assert read.trips.vehicles.tolist() == [1250, 3]
+
+
+def test_osrms_file_is_known_under_a_title_and_by_a_bad_first_row(read):
+    assert read("Speeds of March\n\n21,31,n/a\n11,21,3.6E+01\n") == [({"1:11:31": 0.5}, BLOCK)]
 
 
 def test_a_column_of_vehicles_names_is_no_count(read):

@@ -18,28 +18,27 @@ from wayshift.network.network import Network
 if TYPE_CHECKING:
     from wayshift.formats.tables.table import Table
 
-_HEADED = re.compile(
-    rb"(?:[^\r\n,;\t]*[,;\t]){0,2}[^\r\n,;\t]*[A-Za-z]"
-)  # in the first three cells
+_TITLE_ROW = r"(?:sep=.|[^,;|\t\r\n]*+[,;\t ]*+)[\r\n]"
+_NODE = r"""[ "']*\d+(?:\.0+)?[ "]*[,;\t|]"""
+_START = re.compile(f"\ufeff?(?:{_TITLE_ROW})*+{_NODE}{_NODE}")
 _TITLES = {"from": "from node", "to": "to node", "speed": "speed (km/h)"}
 
 
 def open_speed_file(path: Path, network: Network, encoding: str | None = None) -> "Table | None":
-    """It has no header, so it is known by its first row: two whole numbers and a number."""
+    """It has no header, so it is known by its first row: two whole numbers, and more."""
     from wayshift.formats.tables.table import Column, open_table
 
-    if "osm_node" not in network.details or _HEADED.match(next(chunks(path), b"")):
+    if "osm_node" not in network.details:
+        return None
+    try:
+        start = next(chunks(path), b"")[:10_000].decode(encoding or "utf-8", "ignore")
+    except (LookupError, UnicodeError):
+        return None  # the reader of other tables says what is wrong
+    if not _START.match(start):
         return None
     columns = {key: Column((), at) for at, key in enumerate(_TITLES, 1)}
-    try:
-        table = open_table(path, columns, encoding=encoding, quiet=True)
-        if (titles := table.header.titles)[:3] != ["1", "2", "3"] or table.header.skip:
-            return None
-        first = table.sample.select(map(table.number, columns)).head(1).to_numpy()
-    except InputError:
-        return None
-    if not len(first) or np.isnan(first).any() or (first[0, :2] % 1).any():
-        return None
+    table = open_table(path, columns, encoding=encoding, quiet=True)
+    titles = table.header.titles
     return replace(table, header=replace(table.header, titles=[*_TITLES.values(), *titles[3:]]))
 
 

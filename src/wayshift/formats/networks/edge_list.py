@@ -142,11 +142,10 @@ def _bare_columns(
         return 1, 2, cost, None
     if not (table := nodes or sibling(path, *_node_files(path))):
         return ()
-    try:
-        ids = node_rows(Path(table), order, encoding)[0].frame["id"]
-    except InputError:
-        return ()
-    return (2, 3, cost or "straight-line", edge or 1) if is_id_from_to(rows, ids) else ()
+    ids = node_rows(Path(table), order, encoding)[0].frame["id"]
+    return (
+        (2, 3, cost or "straight-line", edge or 1) if len(ids) and is_id_from_to(rows, ids) else ()
+    )
 
 
 def _oriented(rows: Rows, two_way: bool) -> tuple[Rows, edge_states.Directions, tuple[str, ...]]:

@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 
 from wayshift.core.errors import InputError
+from wayshift.formats.tables import cells
+from wayshift.formats.tables.lookup import Lookup
 from wayshift.formats.tables.table import Column, Rows, open_table
 from wayshift.network.projection import looks_geographic
 
@@ -31,7 +33,8 @@ def node_order(path: Path, encoding: str | None) -> str | None:
 
 def is_id_from_to(rows: Rows, nodes: pl.Series) -> bool:
     """Whether the last two columns are all `nodes`, and the first is distinct and is not."""
-    known = [rows.frame[key].is_in(nodes.implode()).all() for key in "abc"]
+    lookup = Lookup(cells.as_ids(cells.typed(nodes.drop_nulls().unique())))
+    known = [(lookup.locate(rows.frame[key]) >= 0).all() for key in "abc"]
     return known == [False, True, True] and rows.frame["a"].is_unique().all()
 
 
@@ -40,10 +43,10 @@ def three_columns(path: Path, encoding: str | None) -> Rows | None:
     columns = {key: Column((), at) for at, key in enumerate("abc", 1)}
     try:
         table = open_table(path, columns, encoding=encoding, quiet=True)
-        if table.header.titles != ["1", "2", "3"] or table.header.skip:
+        if table.header.titles[:3] != ["1", "2", "3"] or table.header.skip:
             return None
-        rows = table.load()
+        rows, more = table.load(), table.own_columns()[:, 3:]
         rows.numbers("c")
     except InputError:
         return None
-    return rows
+    return None if any(column.count() for column in more) else rows

@@ -180,14 +180,15 @@ def _is_data(header: Header, lines: list[str], columns: Columns) -> bool:
 
 def _missing(places: Mapping[str, int], columns: Columns, needs: Needs) -> list[str]:
     chosen = [key for key, column in columns.items() if column.chosen is not None]
-    gaps = ([key for key in (*chosen, *need) if key not in places] for need in needs)
+    nearest = sorted(needs, key=lambda need: -len(places.keys() & need))
+    gaps = ([key for key in (*chosen, *need) if key not in places] for need in nearest)
     return min(gaps, key=len)
 
 
 def _by_number(lines: list[str], places: dict[str, int]) -> Header:
     """The data starts at the first line wide enough, unless words there stand above numbers."""
     wide = [row for row in _splittings(lines) if len(row[2]) > max(places.values())]
-    wide = [row for row in wide if all(row[2][at] for at in places.values())]
+    wide = [row for row in wide if _may_be_data([row[2][at] for at in sorted(places.values())])]
     if not wide:
         raise InputError(f"no row has a value in each column up to {max(places.values()) + 1}.")
     used = [row[1] for row in wide]
@@ -199,6 +200,13 @@ def _by_number(lines: list[str], places: dict[str, int]) -> Header:
     if numeric and not any(_NUMBER.fullmatch(cells[at]) for at in places.values()):
         return Header(cells, places, separator, line + 1)
     return Header([str(at + 1) for at in range(len(cells))], places, separator, line)
+
+
+def _may_be_data(cells: list[str]) -> bool:
+    """Titles leave cells blank. So may a row of numbers, which must not vanish with them."""
+    filled = list(filter(None, cells))
+    numbers = len(filled) > 1 and all(map(_NUMBER.fullmatch, filled))
+    return all(cells) or (bool(cells[0]) and numbers)
 
 
 def _lacking(titles: list[str], columns: Columns, needs: Needs) -> InputError:

@@ -37,9 +37,7 @@ def with_calendar(table: Table) -> tuple[Table, tuple[str, ...]]:
 
 
 def _whole_hours(table: Table) -> bool:
-    return bool(
-        table.sample.select((_number("time") % 1 == 0).sum() == pl.col("time").count()).item()
-    )
+    return bool(table.sample.select((_number("time") % 1 == 0).all()).item())
 
 
 def _number(key: str) -> pl.Expr:

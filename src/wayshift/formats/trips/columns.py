@@ -81,7 +81,9 @@ _END_WORDS = {
 }
 _AXES = {"lon": names.LON, "lat": names.LAT, "x": names.X, "y": names.Y}
 _COORDINATES = {
-    f"{end}_{axis}": Column(tuple(n for w in words.split() for s in usual for n in (w + s, s + w)))
+    f"{end}_{axis}": Column(
+        tuple(n for w in words.split() for s in usual for n in (f"{w}_{s}", s + w))
+    )
     for end, words in _END_WORDS.items()
     for axis, usual in _AXES.items()
 }

@@ -18,6 +18,7 @@ from wayshift.core.remarks import remark
 from wayshift.core.units import SECONDS_IN
 from wayshift.costs.observations import TripEnds, Trips
 from wayshift.formats.source import counted, naming, shown
+from wayshift.formats.tables.cells import EITHER_WAY
 from wayshift.formats.tables.table import LINE, RAGGED, Table
 from wayshift.formats.trips.calendar import with_calendar
 from wayshift.formats.trips.columns import (
@@ -45,7 +46,7 @@ _ADVICE = {
     _UNDECIDED: IGNORE,
     TOO_FAST: "If the durations are not in seconds, give --unit (unit= in Python).",
 }
-_STANDSTILL, _NO_VEHICLES = "a speed that is not above 0", "no vehicles"
+_STANDSTILL, _NO_VEHICLES = "a speed that is 0, negative or endless", "no vehicles"
 _HARMLESS = (OFF_THE_MAP, _NO_VEHICLES)  # however many, they are no sign of a wrong file
 _OPTIONAL = {"outcome": "status", "metres": "length", "count": "vehicles"}  # a cast and its column
 LATEST = 1e11  # seconds either side of 1970: about 3,000 years
@@ -62,15 +63,16 @@ def _counts(table: Table, chosen: bool) -> Cast | None:
     """How to read the numbers of vehicles. A column of their names is left unread."""
     if "vehicles" not in table:
         return None
-    cast = number_cast(table, "vehicles")
-    numbers, cells = table.sample.select(
-        cast.careful.count(), cells=pl.col("vehicles").count()
-    ).row(0)
+    cast, cell = number_cast(table, "vehicles"), pl.col("vehicles")
+    grouped = pl.when(cell.str.contains(EITHER_WAY)).then(cell.str.replace("[.,]", ""))
+    cast = Cast(cast.quick, pl.coalesce(grouped.cast(pl.Float64), cast.careful))  # counts are whole
+    numbers, cells = table.sample.select(cast.careful.count(), cells=cell.count()).row(0)
     if 2 * numbers < cells and chosen:
         raise InputError(
             f"the column {shown(table.title('vehicles'))} holds no counts of vehicles."
         )
-    return cast if 2 * numbers >= cells else None
+    careful = pl.when(cell.is_null()).then(1.0).otherwise(cast.careful.fill_null(np.nan))
+    return Cast(cast.quick, careful) if 2 * numbers >= cells else None
 
 
 class Reader:
@@ -182,7 +184,7 @@ class Reader:
         self.used += int(good.sum())
         if self.row_for_row:
             self.lines.append(batch[LINE].to_numpy()[good])
-        vehicles = batch["count"].fill_null(1).to_numpy() if "count" in self.casts else None
+        vehicles = batch["count"].to_numpy() if "count" in self.casts else None
         piece: Any = Trips(went.edge, cost, time, went.first, failed, went.share, vehicles)
         if self.lengths and went.along is not None:
             piece = TripEnds(went.edge, went.along, cost, time, self.lengths.driven(went, batch))
@@ -196,12 +198,12 @@ class Reader:
         cost, failed = batch["cost"].to_numpy(), None
         doubts: list[Fault] = []
         if "count" in self.casts:
-            count = batch["count"].fill_null(1).to_numpy()
+            count = batch["count"].to_numpy()
             doubts.append((_NO_VEHICLES, count == 0, ("vehicles",)))
             wrong = ~((count > 0) & (count < MAX_COST))
-            doubts.append(("a count of vehicles that is negative or endless", wrong, ("vehicles",)))
+            doubts.append(("a count of vehicles that is no number from 0 up", wrong, ("vehicles",)))
         if self.speed_unit:
-            doubts.append((_STANDSTILL, (cost < 0) | (cost == np.inf), ("speed",)))
+            doubts.append((_STANDSTILL, (cost <= 0) | (cost == np.inf), ("speed",)))
         if self.metres is not None:
             cost = cost.clip(-MAX_COST, MAX_COST) * went.metres(self.metres)
         if self.status.cast:
