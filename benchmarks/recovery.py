@@ -1,143 +1,211 @@
-"""Steps to recover from a change: repair against the papers' methods and model-based rivals.
+"""`repair` against tuned rivals: after one change, when a situation returns, and over many changes.
 
-    python benchmarks/recovery.py --data DIR [--seeds 20] [--out out/recovery]
+    python benchmarks/recovery.py --data DIR [PART ...] [--quick] [--only jams demand]
 
-Each finished part is kept in the output folder, so a stopped run goes on where it was.
+The rivals' runs are kept in the cache folder by settings and seed, so a second call runs only
+`repair`. Empty that folder after changing a rival or a scenario.
 """
 
 import argparse
 import json
 import time
-from functools import cache
+from dataclasses import replace
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
-from recovery_cases import make_case, regret, steps_to_recover
-from recovery_rivals import tune_model_based, tune_model_free
-from recovery_tables import median, print_tables
+from harness import print_table
+from recovery_cases import ANNOUNCED, HIDDEN, MAPS, TUNED_ON, load
+from recovery_claims import FOREIGN, OWN, claim
+from recovery_measures import CAP, STAY, Cell, follow, recover, return_to
+from recovery_rivals import MANY_CHANGES, ONE_CHANGE, PAPERS, Store, tune
 
 import wayshift as ws
 
-GRIDS, ROADS = ["room", "warehouse"], ["munich", "manhattan"]
-CELLS = [
-    *((name, scenario) for scenario in ("jams", "speed-up") for name in GRIDS + ROADS),
-    ("manhattan", "hour shift"),
-    *((name, s) for s in ("openings", "closures", "moved goal") for name in GRIDS + ROADS),
-    *((name, "slippery closure") for name in GRIDS),
-    *((name, "no change") for name in GRIDS + ROADS),
-]
-HIDDEN = ("jams", "speed-up", "hour shift")
-CAPS = {"model-free": 5_000_000, "chosen": 200_000, "demand": 200_000}
-TRIPS = 1000  # over which regret is summed
-TUNING_SEEDS = range(500, 504)
-FINALISTS = 2  # the baselines that did best on those seeds are run on the reported ones
+STARTS = ("chosen", "demand")
+SEEDS = {"cells": 20, "returns": 5, "sequences": 3, "claims": 5, "papers": 5}
+QUICK_SEEDS = {"cells": 9, "returns": 3, "sequences": 1, "claims": 2, "papers": 3}
+FIRST_TUNING_SEED = 500
+PAPERS_CAP = 5_000_000
 
 
-class Cell:
-    """One map and scenario. Each `part` is a JSON value."""
+def median(values) -> float:
+    """The upper median, so that it is never an average with inf."""
+    values = sorted(values)
+    return values[len(values) // 2] if values else np.nan
 
-    def __init__(self, data: Path, name: str, scenario: str, seeds: int):
-        self.seeds = range(seeds)
-        self.case = cache(lambda seed, heavy=False: make_case(data, name, scenario, seed, heavy))
 
-    def measure(self, method, measure: str, seed: int, cap=np.inf) -> float:
-        if measure == "regret":
-            return regret(self.case(seed), method, TRIPS, seed)
-        starts = "demand" if measure == "demand" else "chosen"
-        return steps_to_recover(self.case(seed), method, starts, int(min(cap, CAPS[measure])), seed)
+def middle(runs: list[dict], key: str = "score") -> float:
+    return median(run[key] for run in runs)
 
-    def runs(self, method, measure: str, cap=np.inf) -> list[float]:
-        return [self.measure(method, measure, seed, cap) for seed in self.seeds]
 
-    def baselines(self, measure: str) -> dict:
-        def score(method, record):
-            """The geometric mean. Runs are cut at 6 times the record; such a run counts double."""
-            if measure == "regret":
-                return np.mean([self.measure(method, measure, seed) for seed in TUNING_SEEDS])
-            cap = min(6 * record + 1000, CAPS[measure])
-            steps = [self.measure(method, measure, seed, cap) for seed in TUNING_SEEDS]
-            return np.expm1(np.log1p(np.minimum(steps, 2 * cap)).mean())
+def samples(runs: list[dict], cap: int = CAP) -> str:
+    if np.isinf(middle(runs)):
+        return f"> {cap:,}"
+    failed = sum(np.isinf(run["score"]) for run in runs)
+    return f"{middle(runs):,.0f}" + f" ({failed} never)" * bool(failed)
 
-        free = measure == "model-free"
-        tuned = tune_model_free(score) if free else tune_model_based(score, measure == "chosen")
-        results, cap = {}, np.inf
-        for name in sorted(tuned, key=lambda name: tuned[name][1])[:FINALISTS]:
-            settings, tuning_score = tuned[name]
-            if results and (tuning_score >= CAPS.get(measure, np.inf) or not tuning_score):
-                break  # they all failed, or all needed nothing
-            if tuning_score > 2 * min(score for _, score in tuned.values()):
-                break
-            runs = self.runs(ws.METHODS[name](**settings), measure, cap)
-            results[name] = {"settings": settings, "runs": runs}
-            cap = min(cap, 3 * median(runs) + 1000)  # a run this far behind cannot be the best
-        return results
 
-    def repair(self, measure: str) -> list[float]:
-        """With no tolerance, repair goes on sampling, as the baselines do."""
-        return self.runs(ws.Repair(tolerance=0.0), measure)
+class Rig:
+    """Each part yields the header of a table, and then its rows."""
 
-    def claims(self, heavy_tails: bool) -> list[dict]:
-        """Repair as it comes, left to stop by itself."""
-        rows = []
-        for seed in self.seeds:
-            case, began = (
-                self.case(seed, True) if heavy_tails else self.case(seed),
-                time.process_time(),
-            )
-            router = ws.adapt(case.router, case.world, seed=seed, goal=case.goal)
-            seconds, network = time.process_time() - began, router.network
-            origins = np.random.default_rng(seed).choice(case.truth.task.origins, 50)
-            routes = [router.route(origin) for origin in network.nodes.take(origins)]
-            costs = [case.truth.costs[network.edges.locate(route.edges)].sum() for route in routes]
-            if case.truth.slip:
-                costs = -case.truth.evaluate(router.solution.best)[origins]
-            covered = [
-                r.interval[0] <= c <= r.interval[1] for r, c in zip(routes, costs, strict=True)
+    def __init__(self, options):
+        self.options, self.data, self.store = options, options.data, Store(options.cache)
+        self.seeds = range(0)
+
+    def cells(self):
+        """Samples to recover from one unannounced change."""
+        yield ["Scenario", "Starts", "repair", *ONE_CHANGE, "Best rival over repair"]
+        ratios = []
+        for cell in self._cells(HIDDEN, STARTS):
+            ours = self._repair(recover, cell, tolerance=0.0)
+            tuned = self._tune(ONE_CHANGE, cell, partial(self._recovery_score, CAP, 8))
+            rivals = self._rivals(recover, cell, tuned)
+            ratios.append(min(CAP, *map(middle, rivals.values())) / min(middle(ours), CAP))
+            figures = map(samples, [ours, *rivals.values()])
+            yield [cell.scenario, cell.starts, *figures, f"{ratios[-1]:.2f}"]
+        if ratios:
+            yield ["geometric mean", *[""] * 5, f"{np.exp(np.log(ratios).mean()):.2f}"]
+
+    def returns(self):
+        """Samples to recover when a change first comes, when it goes, and when it comes again."""
+        yield ["Scenario", "Starts", "Method", "Comes", "Goes", "Again", "Mean of the returns"]
+        for cell in self._cells(STAY, STARTS):
+            tuned = self._tune(MANY_CHANGES, cell, partial(self._mean_score, return_to, 3))
+            for name, runs in self._finalists(return_to, cell, tuned).items():
+                figures = (middle(runs, key) for key in ("first", "gone", "again", "score"))
+                yield [cell.scenario, cell.starts, name, *(f"{each:,.0f}" for each in figures)]
+
+    def sequences(self):
+        """Dynamic regret over 30 changes, with demand trips."""
+        yield [
+            *("Sequence", "Method", "Regret", "First 10", "Last 10", "Mean gap"),
+            *("Detected", "Delay", "False alarms"),
+        ]
+        for cell in self._cells(["recurring jams", "drift", "regimes"], ["demand"]):
+            tuned = self._tune(MANY_CHANGES, cell, partial(self._mean_score, follow, 2, changes=12))
+            for name, runs in self._finalists(follow, cell, tuned).items():
+                losses = (f"{middle(runs, key):.2%}" for key in ("score", "early", "late", "gap"))
+                delays = np.concatenate([run["delays"] for run in runs])
+                found = delays[np.isfinite(delays)]
+                detection = f"{len(found)} of {len(delays)}", f"{median(found):,.0f}"
+                yield [cell.scenario, name, *losses, *detection, middle(runs, "alarms")]
+
+    def claims(self):
+        """`repair` left to stop by itself."""
+        yield [
+            *("Scenario", "Starts", "Gap before", "Recovers", "Stops", "Within 1%", "Worst gap"),
+            *("Cover: goal", "Cover: others", "ms a sample"),
+        ]
+        for cell in self._cells(OWN + FOREIGN, STARTS):
+            if cell.scenario == "congestion":
+                cell = replace(cell, map="SiouxFalls" if self.options.quick else "Anaheim")
+            runs = [claim(self.data, self.store, cell, self._method(), s) for s in self.seeds]
+            by = {key: np.array([run[key] for run in runs]) for key in runs[0]}
+            yield [
+                *(cell.scenario, cell.starts, f"{middle(runs, 'idle'):.1%}"),
+                *(f"{middle(runs, key):,.0f}" for key in ("recovered", "steps")),
+                *(f"{(by['gap'] <= 0.01).sum()} of {len(runs)}", f"{by['gap'].max():.1%}"),
+                *(f"{by[key].mean():.0%}" for key in ("goal", "others")),
+                f"{1000 * by['seconds'].sum() / by['steps'].sum():.2f}",
             ]
-            rows.append(
-                {
-                    "steps": router.steps,
-                    "seconds": seconds,
-                    "gap": np.inf if router.summary.failed else router.summary.gap,
-                    "idle": case.truth.gap(case.router.solution.best).gap,
-                    "covered": np.mean(covered),
-                }
+
+    def papers(self):
+        """Samples to recover with chosen starts, beside the papers' model-free methods."""
+        yield ["Scenario", "repair", *PAPERS]
+        for cell in self._cells(["jams", "speed-up", *ANNOUNCED], ["chosen"]):
+            tuned = self._tune(PAPERS, cell, partial(self._recovery_score, PAPERS_CAP, 2))
+            rivals = self._rivals(recover, cell, tuned, cap=PAPERS_CAP).values()
+            ours = samples(self._repair(recover, cell, tolerance=0.0))
+            yield [cell.scenario, ours, *(samples(runs, PAPERS_CAP) for runs in rivals)]
+
+    def _cells(self, scenarios, starts):
+        name, only = self.options.map, set(self.options.only)
+        for scenario, start in product(scenarios, starts):
+            wanted = all(
+                not some or own in some
+                for own, some in ((scenario, only - {*STARTS}), (start, only & {*STARTS}))
             )
-        return rows
+            timed = scenario in ("hour shift", "regimes")
+            if wanted and not (timed and load(self.data, name).hours is None):
+                yield Cell(name, scenario, start)
+
+    def _method(self, **settings) -> ws.Repair:
+        return ws.Repair(**settings | self.options.set)
+
+    def _repair(self, measure, cell: Cell, **settings) -> list[dict]:
+        return [measure(self.data, cell, self._method(**settings), seed) for seed in self.seeds]
+
+    def _kept(self, measure, cell: Cell, method, seed: int, **extra) -> dict:
+        key = measure.__name__, cell, method, seed, extra
+        return self.store.get(key, lambda: measure(self.data, cell, method, seed, **extra))
+
+    def _rivals(self, measure, cell: Cell, tuned: dict, **extra) -> dict[str, list[dict]]:
+        return {
+            name: [self._kept(measure, cell, method, seed, **extra) for seed in self.seeds]
+            for name, method in tuned.items()
+        }
+
+    def _finalists(self, measure, cell: Cell, tuned: dict) -> dict[str, list[dict]]:
+        """`repair`, adapting anew every so often, and the rival that does best on these seeds."""
+        rivals = self._rivals(measure, cell, tuned)
+        best = min(rivals, key=lambda name: middle(rivals[name]))
+        ours = self._repair(partial(measure, session=self.options.session or None), cell)
+        return {"repair": ours, best: rivals[best]}
+
+    def _tune(self, rivals: dict, cell: Cell, score) -> dict[str, ws.Method]:
+        elsewhere = replace(cell, map=TUNED_ON.get(cell.map, cell.map))
+        tuned = tune(rivals, partial(score, elsewhere), cell.starts == "chosen")
+        if self.options.settings:
+            print(cell, tuned, flush=True)
+        return {name: ws.METHODS[name](**settings) for name, settings in tuned.items()}
+
+    def _recovery_score(self, most: int, seeds: int, cell: Cell, method, record: float) -> float:
+        """The geometric mean. Runs are cut at 5 times the record; such a run counts double."""
+        cap, logs = int(min(5 * record + 1000, most)), []
+        for seed in range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + seeds):
+            steps = self._kept(recover, cell, method, seed, cap=cap, hold=0.5)["score"]
+            logs.append(np.log(min(steps, 2 * cap) + 10))
+            if len(logs) >= 3 and np.mean(logs) > np.log(3 * record):
+                break  # hopeless
+        return float(np.exp(np.mean(logs)))
+
+    def _mean_score(self, measure, seeds: int, cell: Cell, method, record: float, **extra) -> float:
+        tuning = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + seeds)
+        return np.mean([self._kept(measure, cell, method, s, **extra)["score"] for s in tuning])
 
 
-def parts_of(scenario: str) -> list[tuple[str, object]]:
-    parts = [("claims", False), ("claims", True)]
-    if scenario != "no change":
-        measures = ["chosen", "demand"] + ["regret"] * (scenario in HIDDEN)
-        parts += [(who, measure) for who in ("repair", "baselines") for measure in measures]
-        parts.append(("baselines", "model-free"))
-    return parts
-
-
-def run_cell(options, name: str, scenario: str) -> dict:
-    cell, results = Cell(options.data, name, scenario, options.seeds), {}
-    for who, what in parts_of(scenario):
-        path = options.out / f"{who}-{what}-{name}-{scenario}-{options.seeds}.json"
-        if not path.exists() and who in options.only:
-            path.write_text(json.dumps(getattr(cell, who)(what)))
-        if path.exists():
-            results[who, what] = json.loads(path.read_text())
-    return results
+def parse():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", metavar="PART", help=f"of: {', '.join(SEEDS)}")
+    add("--data", type=Path, required=True, metavar="DIR")
+    add("--quick", action="store_true", help="a small development map; by default only `cells`")
+    add("--map", choices=MAPS, help="by default manhattan, or downtown if quick")
+    add("--seeds", type=int)
+    add("--only", nargs="+", default=[], metavar="NAME", help="scenarios, or a kind of start")
+    add("--session", type=int, default=1000, help="samples between repair's adapt calls; 0: any")
+    add("--set", type=json.loads, default={}, metavar="JSON", help="settings for repair")
+    add("--settings", action="store_true", help="print the rivals' tuned settings")
+    add("--cache", type=Path, default=Path.home() / ".cache/wayshift-recovery", metavar="DIR")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(SEEDS):
+        parser.error(f"there is no part {', '.join(unknown)}")
+    options.parts = options.parts or (["cells"] if options.quick else list(SEEDS))
+    options.map = options.map or ("downtown" if options.quick else "manhattan")
+    return options
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--jobs", type=int, default=-1)
-    parser.add_argument("--out", type=Path, default=Path("out/recovery"))
-    parser.add_argument("--only", nargs="*", default=["claims", "repair", "baselines"])
-    options = parser.parse_args()
-    options.out.mkdir(parents=True, exist_ok=True)
-    results = Parallel(options.jobs)(delayed(run_cell)(options, *cell) for cell in CELLS)
-    print_tables(dict(zip(CELLS, results, strict=True)), CAPS)
+    options = parse()
+    rig = Rig(options)
+    for part in options.parts:
+        rig.seeds = range(options.seeds or (QUICK_SEEDS if options.quick else SEEDS)[part])
+        rows, began = getattr(rig, part)(), time.process_time()
+        print(f"{getattr(rig, part).__doc__} On {options.map}, {len(rig.seeds)} seeds.\n")
+        print_table(next(rows), rows)
+        print(f"That took {time.process_time() - began:.0f} s of processor time.\n")
 
 
 if __name__ == "__main__":

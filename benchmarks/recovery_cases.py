@@ -1,77 +1,87 @@
 """The maps and changes on which recovery is measured. Nothing here depends on a method."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 
 import wayshift as ws
 from wayshift.methods.measures import known_truth
-from wayshift.studies.recovery import recovery_step
+from wayshift.planning.traffic import route_traffic
 
 NOISE = 0.3
 EARLIER = 100  # samples an edge, on average, in the experience that every method starts from
-# The first four are reported. The rest were used to develop repair.
+NIGHT, RUSH = 3, 8  # hours
 MAPS = {
+    "manhattan": "observed/manhattan/week.csv",
+    "munich": "csv/fleetpy_example/edges.csv",
     "room": "movingai/room-64-64-8.map",
     "warehouse": "movingai/warehouse-10-20-10-2-1.map",
-    "munich": "csv/fleetpy_example/edges.csv",
-    "manhattan": "observed/manhattan/week.csv",
+    # For development and tuning:
+    "saturday": "observed/manhattan/sat.csv",
+    "downtown": "observed/manhattan/sat.csv",
+    "delft": "graphml/Delft.graphml",
     "small-room": "movingai/room-32-32-4.map",
     "random": "movingai/random-64-64-20.map",
-    "delft": "graphml/Delft.graphml",
-    "saturday": "observed/manhattan/sat.csv",
 }
+TUNED_ON = {"manhattan": "saturday", "munich": "delft", "room": "small-room", "warehouse": "random"}
+TUNED_ON["downtown"] = "saturday"
+_DOWNTOWN = 40.735  # degrees north
+
+
+@dataclass(frozen=True)
+class Map:
+    network: ws.Network
+    hours: np.ndarray | None  # true costs by edge and hour, if any were measured
+
+
+@dataclass(frozen=True)
+class Start:
+    """A map before any change."""
+
+    network: ws.Network
+    hours: np.ndarray | None
+    goal: object
+    costs: np.ndarray
+
+    def traffic(self, costs=None):
+        truth = known_truth(self.network, self.goal)
+        costs = self.costs if costs is None else costs
+        return route_traffic(truth.task, costs, truth.task.origins)[1]
+
+    def world(self, costs=None, **kind):
+        return ws.Simulator(self.network, self.costs if costs is None else costs, NOISE, **kind)
 
 
 @dataclass
 class Case:
     router: ws.Router  # the earlier experience
-    world: ws.Simulator  # after the change
+    before: ws.World
+    world: ws.World  # after the change
     goal: object
-    threshold: float  # the gap that counts as recovered
+    threshold: float = 0.01  # the gap that counts as recovered
 
     def __post_init__(self):
         self.truth = known_truth(self.world, self.goal)
 
 
 @cache
-def load(data: Path, name: str):
-    """A network, and its true costs by hour if it has any."""
+def load(data: Path, name: str) -> Map:
     path = data / MAPS[name]
     if path.parent.name != "manhattan":
-        return ws.read_network(path), None
+        return Map(ws.read_network(path), None)
     ids, tails, heads = np.loadtxt(path.with_name("edges.csv"), int, delimiter=",").T
-    _, lat, lon = np.loadtxt(path.with_name("points.csv"), delimiter=",").T
-    place = 111_200 * (lat + 1j * lon * np.cos(np.radians(40.75)))
-    seconds = np.abs(place[tails - 1] - place[heads - 1]) / 11.2  # at the limit of 25 mph
+    nodes, lat, lon = np.loadtxt(path.with_name("points.csv"), delimiter=",").T
+    xy = 111_200 * np.column_stack([(lon + 74) * np.cos(np.radians(40.75)), lat - 40.7])
+    seconds = np.maximum(np.hypot(*(xy[tails - 1] - xy[heads - 1]).T) / 11.2, 1.0)  # at 25 mph
     hours = np.maximum(np.loadtxt(path, delimiter=",")[:, 1:], 1.0)
-    return ws.Network.from_edges(tails, heads, np.maximum(seconds, 1.0), ids=ids), hours
-
-
-def traffic(router):
-    """By edge: the share of origins whose route takes it."""
-    network, edges, costs = router.network, router.first_edges(), router.costs()
-    through, flow = np.isfinite(costs) / np.isfinite(costs).sum(), np.zeros(len(network.edges))
-    for node in np.argsort(-costs):
-        if edges[node] >= 0:
-            flow[edges[node]] = through[node]
-            through[network.head[edges[node]]] += through[node]
-    return flow
-
-
-def busy_edges(flow, count, rng):
-    return rng.choice(len(flow), count, replace=False, p=flow / flow.sum())
-
-
-def quiet_road(network, costs, flow, goal, rng):
-    """Up to 20 edges of a route that keeps off the roads which carry over 1% of the traffic."""
-    detours = ws.solve(ws.Simulator(network, np.where(flow > 0.01, 5 * costs, costs)), goal)
-    origin = network.nodes[int(rng.choice(detours.task.origins))]
-    edges = network.edges.locate(detours.route(origin).edges)
-    edges = edges[flow[edges] <= 0.01]
-    return edges[rng.integers(max(len(edges) - 20, 0) + 1) :][:20]
+    inside = lat < (_DOWNTOWN if name == "downtown" else 90)
+    kept = inside[tails - 1] & inside[heads - 1]
+    edges, places = (tails[kept], heads[kept], seconds[kept]), nodes[inside].astype(int)
+    return Map(
+        ws.Network.from_edges(*edges, ids=ids[kept], nodes=places, xy=xy[inside]), hours[kept]
+    )
 
 
 def random_goal(network, rng):
@@ -81,109 +91,86 @@ def random_goal(network, rng):
             return goal
 
 
-def draw(network, hours, scenario, rng, **kind):
-    """One candidate: the worlds before and after, and their goals."""
-    goal = random_goal(network, rng)
-    costs = (
-        network.costs * rng.lognormal(0, 0.3, len(network.costs)) if hours is None else hours[:, 3]
-    )
-    before = ws.Simulator(network, costs, NOISE, 0.2 * (scenario == "slippery closure"), **kind)
-    flow = traffic(ws.solve(ws.Simulator(network, costs), goal))
-    after, hidden = before, costs.copy()
-    if scenario in ("closures", "slippery closure", "openings"):
-        closed = network.edges.take(busy_edges(flow, 10, rng)).tolist()
-        after = before.apply(ws.Change(close_edges=closed))
-        if scenario == "openings":
-            before, after = after, before
-    elif scenario == "jams":
-        hidden[busy_edges(flow, 20, rng)] *= rng.uniform(3, 8, 20)
-        after = before.with_costs(hidden)
-    elif scenario == "speed-up":
-        hidden[quiet_road(network, costs, flow, goal, rng)] /= 5
-        after = before.with_costs(hidden)
-    elif scenario == "hour shift":
-        after = before.with_costs(hours[:, 8])
-    return before, after, goal, random_goal(network, rng) if scenario == "moved goal" else goal
+def draw_start(place: Map, rng) -> Start:
+    network, hours = place.network, place.hours
+    costs = network.costs * rng.lognormal(0, 0.3, len(network.costs))
+    costs = costs if hours is None else hours[:, NIGHT]
+    return Start(network, hours, random_goal(network, rng), costs)
 
 
-def make_case(data: Path, name: str, scenario: str, seed: int, heavy_tails=False) -> Case:
-    """The first candidate on which doing nothing leaves at least three times the threshold."""
-    network, hours = load(data, name)
-    rng = np.random.default_rng([seed, *f"{name} {scenario}".encode()])
-    threshold = 0.03 if scenario == "hour shift" else 0.01
+def busy_edges(start: Start, count: int, rng):
+    traffic = start.traffic()
+    return rng.choice(len(traffic), count, replace=False, p=traffic / traffic.sum())
+
+
+def jams(start: Start, rng):
+    costs = start.costs.copy()
+    costs[busy_edges(start, 20, rng)] *= rng.uniform(3, 8, 20)
+    return costs
+
+
+def speed_up(start: Start, rng):
+    """Up to 20 edges of a route that keeps off the roads which carry over 1% of the traffic."""
+    network, costs, busy = start.network, start.costs.copy(), start.traffic() > 0.01
+    detours = ws.solve(start.world(np.where(busy, 5 * costs, costs)), start.goal)
+    origin = network.nodes[int(rng.choice(detours.task.origins))]
+    edges = network.edges.locate(detours.route(origin).edges)
+    edges = edges[~busy[edges]]
+    costs[edges[rng.integers(max(len(edges) - 20, 0) + 1) :][:20]] /= 5
+    return costs
+
+
+def district(start: Start, rng):
+    """The tenth of the edges that lie nearest to a busy one."""
+    places = start.network.coordinates[start.network.tail]
+    distance = np.hypot(*(places - places[busy_edges(start, 1, rng)]).T)
+    return start.costs * np.where(distance <= np.quantile(distance, 0.1), rng.uniform(2, 3), 1)
+
+
+def hour_shift(start: Start, rng):
+    return start.hours[:, RUSH]
+
+
+HIDDEN = {"jams": jams, "speed-up": speed_up, "district": district, "hour shift": hour_shift}
+ANNOUNCED = ("closures", "moved goal")
+
+
+def threshold_of(scenario: str) -> float:
+    return 0.03 if scenario == "hour shift" else 0.01
+
+
+def generator(name: str, scenario: str, seed: int):
+    return np.random.default_rng([seed, *f"{name} {scenario}".encode()])
+
+
+def draw_change(place: Map, scenario: str, rng):
+    """The first start, later world and goal on which doing nothing leaves 3 times the threshold."""
     while True:
-        before, after, goal, new_goal = draw(network, hours, scenario, rng, heavy_tails=heavy_tails)
-        exact, truth = ws.solve(before, goal), known_truth(after, new_goal)
-        if (
-            max(exact.summary.cut_off, ws.solve(after, new_goal).summary.cut_off)
-            > len(network.nodes) / 5
-        ):
-            continue
-        idle = truth.gap(exact.solution.best)
-        if (
-            scenario == "no change"
-            or idle.gap >= 3 * threshold
-            or (idle.failed and scenario != "openings")
-        ):
-            break
+        start = draw_start(place, rng)
+        after, goal = start.world(), start.goal
+        if scenario == "closures":
+            closed = start.network.edges.take(busy_edges(start, 10, rng)).tolist()
+            after = after.apply(ws.Change(close_edges=closed))
+        elif scenario == "moved goal":
+            goal = random_goal(start.network, rng)
+        else:
+            after = start.world(HIDDEN[scenario](start, rng))
+        truth = known_truth(after, goal)
+        idle = truth.gap(known_truth(start.world(), start.goal).solution.best)
+        connected = len(truth.task.origins) > 0.8 * len(start.network.nodes)
+        if connected and not idle.within(3 * threshold_of(scenario)):
+            return start, after, goal
+
+
+def experience(world, goal, seed: int, samples: int = EARLIER) -> ws.Router:
+    """Random probes, planned on: so the model-free methods too get exact values to copy."""
     survey = ws.Init(epsilon=1.0, episode_length=1, learning_rate=0.5)
-    seen = ws.learn(before, goal, survey, EARLIER * len(network.layout.edge), seed)
-    # Planning on that experience gives the model-free methods its exact action values to copy.
-    return Case(ws.adapt(seen, before.network), after, new_goal, threshold)
+    seen = ws.learn(world, goal, survey, samples * len(world.network.layout.edge), seed)
+    return ws.adapt(seen, world.network)
 
 
-class Recovery(ws.Watcher):
-    """Finds the step from which the gap stays within the threshold, looking every 10% of steps.
-
-    The run ends once it has stayed there for twice as long again, and for 500 steps.
-    """
-
-    def __init__(self, case: Case):
-        self.case, self.since, self.steps, self.gaps = case, np.inf, [], []
-
-    def due(self, run):
-        return max(int(run.steps * 1.1), run.steps + 10) * bool(self.steps), 2**62
-
-    def look(self, run):
-        gap = self.case.truth.gap(run.table.best)
-        self.steps.append(run.steps)
-        self.gaps.append(np.inf if gap.failed else gap.gap)
-        self.since = float(recovery_step(self.steps, self.gaps, self.case.threshold))
-        if run.steps >= 3 * self.since + 500:
-            run.halt("recovered")
-
-
-def steps_to_recover(case: Case, method, starts: str, cap: int, seed: int) -> float:
-    """inf if the run has not recovered by `cap`."""
-    watcher = Recovery(case)
-    ws.adapt(
-        case.router,
-        case.world,
-        method,
-        cap,
-        seed,
-        goal=case.goal,
-        starts=starts,
-        watchers=[watcher],
-    )
-    return int(watcher.since) if watcher.since < np.inf else np.inf
-
-
-class Regret(ws.Watcher):
-    wants_episodes = True
-
-    def __init__(self, case: Case):
-        self.value, self.ideal = case.truth.solution.value, 0.0
-
-    def on_episodes(self, rows):
-        self.ideal -= self.value[rows["start"]].sum()
-
-
-def regret(case: Case, method, trips: int, seed: int) -> float:
-    """The expected cost of these many trips as driven, over their optimal cost, minus 1."""
-    watcher = Regret(case)
-    options = {"goal": case.goal, "starts": "demand", "episodes": trips, "watchers": [watcher]}
-    router = ws.adapt(case.router, case.world, method, seed=seed, **options)
-    trace = router.trace
-    bumps = router.steps - trace.samples.sum()
-    return (trace.samples @ case.truth.costs[trace.sampled] + bumps) / watcher.ideal - 1
+@lru_cache(maxsize=24)
+def make_case(data: Path, name: str, scenario: str, seed: int) -> Case:
+    start, after, goal = draw_change(load(data, name), scenario, generator(name, scenario, seed))
+    before = start.world()
+    return Case(experience(before, start.goal, seed), before, after, goal, threshold_of(scenario))

@@ -10,13 +10,17 @@ from .geo.select import find_change
 from .geo.town import town
 from .methods.agent import Problem, PythonMethod
 from .methods.base import Method
+from .methods.baselines.bandits import Thompson, Ucb
+from .methods.baselines.detect import Detect
 from .methods.baselines.exploration import Boltzmann, EpsilonGreedy, Greedy, Random
 from .methods.baselines.model_based import DynaQ, DynaQPlus, PrioritizedSweeping, Replan
+from .methods.baselines.psrl import Psrl
 from .methods.learning import adapt, learn, solve
 from .methods.measures import frontier, gap, hop_weights, hops, test_error
 from .methods.repair.method import Repair
 from .methods.run import Watcher
 from .methods.table import METHODS
+from .methods.tracking import Tracking, track
 from .methods.transfer.library import PolicyLibrary
 from .methods.transfer.restarts import Copy, Error, Init, WCopy, WCopyTwoWay
 from .methods.transfer.reuse import PiReuse, Prq, ValueReuse
@@ -49,9 +53,11 @@ from .router.route import Route
 from .router.router import Router, load
 from .studies.comparison import Comparison
 from .worlds.base import World
+from .worlds.changing import ChangingSimulator
 from .worlds.gym.world import GymWorld, gym_world
 from .worlds.office import Office
 from .worlds.probe import ProbeWorld
+from .worlds.sequences import drifting_costs, recurring_jams, switching_regimes
 from .worlds.simulator import Simulator
 from .worlds.sumo.world import SumoWorld
 from .worlds.trip_log import TripLog
@@ -62,9 +68,11 @@ __all__ = [
     "METHODS",
     "Boltzmann",
     "Change",
+    "ChangingSimulator",
     "Comparison",
     "Copy",
     "Demand",
+    "Detect",
     "DynaQ",
     "DynaQPlus",
     "EpsilonGreedy",
@@ -85,6 +93,7 @@ __all__ = [
     "ProbeWorld",
     "Problem",
     "Prq",
+    "Psrl",
     "PythonMethod",
     "Random",
     "Recording",
@@ -94,7 +103,10 @@ __all__ = [
     "Router",
     "Simulator",
     "SumoWorld",
+    "Thompson",
+    "Tracking",
     "TripLog",
+    "Ucb",
     "ValueReuse",
     "WCopy",
     "WCopyTwoWay",
@@ -105,6 +117,7 @@ __all__ = [
     "adapt",
     "animate",
     "compare",
+    "drifting_costs",
     "effects",
     "export_affected",
     "export_costs",
@@ -138,10 +151,13 @@ __all__ = [
     "read_demand",
     "read_network",
     "record",
+    "recurring_jams",
     "report",
     "reproduce",
     "solve",
     "study_page",
+    "switching_regimes",
     "test_error",
     "town",
+    "track",
 ]

@@ -5,13 +5,20 @@ from typing import Any
 
 from wayshift.core.errors import InputError, did_you_mean
 from wayshift.methods.base import Method
+from wayshift.methods.baselines.bandits import Thompson, Ucb
+from wayshift.methods.baselines.detect import Detect
 from wayshift.methods.baselines.exploration import Boltzmann, EpsilonGreedy, Greedy, Random
 from wayshift.methods.baselines.model_based import DynaQ, DynaQPlus, PrioritizedSweeping, Replan
+from wayshift.methods.baselines.psrl import Psrl
 from wayshift.methods.repair.method import Repair
 from wayshift.methods.transfer.restarts import Copy, Error, Init, WCopy, WCopyTwoWay
 from wayshift.methods.transfer.reuse import PiReuse, Prq, ValueReuse
 
 _METHODS: list[type[Method]] = [
+    Detect,
+    Thompson,
+    Ucb,
+    Psrl,
     DynaQ,
     DynaQPlus,
     PrioritizedSweeping,

@@ -46,11 +46,7 @@ class Simulator(World):
         check_range("slip", slip, 0, 0.95)
         if slip and not network.grid:
             raise InputError("slip needs a grid: on a road network there is no sideways.")
-        if isinstance(costs, Mapping):
-            named, costs = Ids.of(costs), list(costs.values())
-            given, costs = checked_costs(costs, named), network.costs.copy()
-            costs[positions(network.edges, named, "edge")] = given
-        self._costs = network.costs if costs is None else checked_costs(costs, network.edges)
+        self._costs = network.costs if costs is None else costs_over(network.costs, costs, network)
         self._noise, self._slip, self._heavy_tails = float(noise), float(slip), heavy_tails
 
     def apply(self, change: Change) -> "Simulator":
@@ -67,6 +63,10 @@ class Simulator(World):
     def true_costs(self) -> Floats:
         """By edge: the hidden mean cost, as a copy."""
         return self._costs.copy()
+
+    @property
+    def slip(self) -> float:
+        return self._slip
 
     def with_costs(self, costs: Any) -> "Simulator":
         """This world after an unannounced change to these true mean costs."""
@@ -91,6 +91,16 @@ class Simulator(World):
     def _padded(self, network: Network) -> Floats:
         added = network.costs[len(self._costs) :]
         return np.concatenate([self._costs, added]) if len(added) else self._costs
+
+
+def costs_over(usual: Floats, costs: Any, network: Network) -> Floats:
+    """By edge, from one cost for each edge, or from {edge id: cost} where it is not `usual`."""
+    if not isinstance(costs, Mapping):
+        return checked_costs(costs, network.edges)
+    named, merged = Ids.of(costs), usual.copy()
+    given = checked_costs(list(costs.values()), named)
+    merged[positions(network.edges, named, "edge")] = given
+    return merged
 
 
 @lru_cache(maxsize=16)

@@ -24,6 +24,9 @@ def test_solve_agrees_with_value_iteration(name):
     assert shortfall(env, router) < 1e-7
 
 
+ON_REWARDS = [name for name in ws.METHODS if name not in ("detect", "thompson", "ucb")]
+
+
 def test_the_reported_gap_is_the_true_one():
     env = lake()
     router = ws.learn(ws.GymWorld(env, compiled=True), steps=3000)
@@ -31,7 +34,7 @@ def test_the_reported_gap_is_the_true_one():
 
 
 @pytest.mark.parametrize("compiled", [False, True])
-@pytest.mark.parametrize("method", ws.METHODS)
+@pytest.mark.parametrize("method", ON_REWARDS)
 def test_every_method_adapts_to_a_new_hole(method, compiled):
     def world(*rows):
         env = gymnasium.make("FrozenLake-v1", desc=rows, is_slippery=False)
@@ -45,7 +48,7 @@ def test_every_method_adapts_to_a_new_hole(method, compiled):
     assert shortfall(after.env, new, 0.9) < 1e-9
 
 
-@pytest.mark.parametrize("method", ws.METHODS)
+@pytest.mark.parametrize("method", ON_REWARDS)
 def test_no_method_takes_or_advises_a_masked_action(method):
     """The corridor fails on a masked action. Its mask changes, both ways, with no notice."""
     old = ws.learn(ws.GymWorld(Corridor(leaps=[1])))

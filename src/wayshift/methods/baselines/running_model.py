@@ -4,6 +4,7 @@ import numpy as np
 
 from wayshift.core.arrays import Ints, group
 from wayshift.methods.baselines.backups import ModelBackups, RunningModel
+from wayshift.methods.baselines.edge_means import earlier_counts
 from wayshift.methods.qlearning import copied_values
 from wayshift.methods.run import Run
 from wayshift.planning.mdp import move_costs, new_tree, routing_mdp
@@ -57,12 +58,7 @@ def predecessors(run: Run, model: RunningModel) -> tuple[Ints, Ints]:
 def _cost_model(run: Run) -> tuple[np.ndarray, ...]:
     """Means start from the router's estimates, or the nominal costs, with their sample counts."""
     task, edges = run.task, len(run.task.network.edges)
-    costs, count = move_costs(task, run.belief.mean), np.zeros(edges + 1)
-    if run.sources:
-        source = run.sources[0]
-        count[:edges] = (
-            source.router.statistics.carried(source.match).count * ~source.match.repriced
-        )
+    costs, count = move_costs(task, run.belief.mean), np.append(earlier_counts(run), 0.0)
     edge = np.where(task.moving, task.layout.edge, edges)
     if not task.slippery:
         reward = -np.append(run.belief.mean, task.network.grid.step if task.network.grid else 0.0)

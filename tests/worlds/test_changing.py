@@ -1,0 +1,72 @@
+"""Simulators whose costs change on a schedule, and the sequences that make schedules."""
+
+import numpy as np
+import pytest
+
+import wayshift as ws
+
+ROAD = ws.Simulator(ws.Network.from_edges([0], [1], [1.0], ids=["r"]), [2.0])
+TOWN = ws.Simulator(ws.town())
+
+
+def total(world, steps):
+    seen = ws.learn(world, 1, "ucb", steps).statistics
+    return seen.mean[0] * seen.count[0]
+
+
+def ratios(world):
+    return np.array([world.at(time).true_costs / TOWN.true_costs for time in world.times])
+
+
+def test_costs_change_at_the_stated_samples_in_every_run():
+    world = ws.ChangingSimulator(ROAD, {5: {}, 2: {"r": 10}, 6: [100]})
+    costs = [2, 2, 10, 10, 10, 2, 100, 100]
+    assert [world.at(step).true_costs[0] for step in range(8)] == costs
+    assert [total(world, steps) for steps in range(1, 9)] == pytest.approx(np.cumsum(costs))
+    for begun in range(8):
+        assert total(world.after(begun), 8 - begun) == pytest.approx(sum(costs[begun:]))
+
+
+def test_an_announced_change_keeps_the_schedule():
+    roads = ws.Simulator(ws.Network.from_edges([0, 0], [1, 1], [1.0, 1.0]))
+    world = ws.ChangingSimulator(roads, {1: {1: 7.0}}).apply(ws.Change(close_edges=[0]))
+    seen = ws.learn(world, 1, "ucb", 3).statistics
+    assert (seen.count.tolist(), seen.mean[1]) == ([0, 3], pytest.approx(5))
+
+
+def test_jams_come_go_and_recur_at_uneven_times():
+    world = ws.recurring_jams(TOWN, 356, changes=40, every=100, places=3, edges=2)
+    slower, waits = ratios(world), np.diff(world.times)
+    assert ((np.diff(slower, axis=0) != 0).sum(axis=1) == 2).all()
+    assert (slower > 1).any(axis=0).sum() == 6 and len(np.unique(slower, axis=0)) <= 8
+    assert slower[slower != 1].min() >= 3 and slower.max() <= 8
+    assert 50 <= waits.min() < 70 and 130 < waits.max() <= 150
+
+
+def test_drift_has_the_stated_spread_and_persistence():
+    x = np.log(ratios(ws.drifting_costs(TOWN, 20, spread=0.2, persistence=0.6)))
+    assert x[-1].std() == pytest.approx(0.2, rel=0.06)
+    assert np.corrcoef(x[-1], x[-2])[0, 1] == pytest.approx(0.6, abs=0.06)
+
+
+def test_every_change_of_regime_goes_to_another():
+    world = ws.switching_regimes(ROAD, [[5.0], {"r": 9}])
+    costs = [2.0, *(world.at(time).true_costs[0] for time in world.times)]
+    assert set(costs) == {2, 5, 9} and np.diff(costs).all()
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: ws.ChangingSimulator(ROAD.network, {}), "Expected a wayshift.Simulator"),
+        (lambda: ws.ChangingSimulator(ROAD, [[1.0]]), "must be a mapping"),
+        (lambda: ws.ChangingSimulator(ROAD, {-1: {}}), "step of the schedule"),
+        (lambda: ws.ChangingSimulator(ROAD, {0: [1, 2]}), "1 edges but 2 costs"),
+        (lambda: ws.recurring_jams(ROAD, 1), "the 1 edges in use"),
+        (lambda: ws.recurring_jams(ROAD), "traffic to a goal"),
+        (lambda: ws.switching_regimes(ROAD, []), "at least one"),
+    ],
+)
+def test_bad_input(make, message):
+    with pytest.raises(ws.InputError, match=message):
+        make()
