@@ -3,6 +3,7 @@
 import json
 from datetime import datetime
 
+import polars as pl
 import pytest
 from osm_maps import read, way
 from pyproj import Transformer
@@ -84,12 +85,49 @@ def test_geometry_gives_the_extent_and_a_name_narrows_it(
         (BOX, {"end_date": "soon"}, "not a date"),
         (BOX, {"start": "2024-05-03", "end": "2024-05-01"}, "not after the start"),
         (BOX, {"action": "close", "work_end_date": "2024-05-03"}, "Call it start_date or end_date"),
+        (BOX, {"action": "close", "ENDDT": "2024-05-03"}, "Call it start_date or end_date"),
+        (BOX, {"action": "close", "reopens": "3 May 2024"}, "Call it start_date or end_date"),
         ({"type": "LineString", "coordinates": [[0, 0]]}, {}, "two or more"),
     ],
 )
 def test_what_is_unclear_stops_the_reading(town, write, geometry, properties, message):
     with pytest.raises(ws.InputError, match=message):
         ws.read_change(features(write, (geometry, properties)), town)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'the_geom\n"LINESTRING (0.002 0.001, 0.004 0.001)"',
+        'street,action,amended,WKT\nHigh Street,close,2024-05-03,"POINT (0.003 0.0016)"',
+        "ONSTREETNAME,FROMSTREETNAME,TOSTREETNAME\nHigh Street,First Row,Second Row",
+        "street,between\nHigh Street,First Row and Second Row",
+    ],
+)
+def test_a_tables_extent_is_used(town, write, text):
+    assert closed(town, write("c.csv", text)) == BLOCK
+
+
+@pytest.mark.parametrize(
+    ("title", "cell", "message"),
+    [
+        ("start_milepost", "2.5", "which part of the street"),
+        ("work_ends", "2019-05-03", "Call it start_date or end_date"),
+        ("geometry", "near the bridge", "line 2: 'near the bridge' is not a point"),
+    ],
+)
+def test_a_column_that_may_limit_a_closure_is_not_passed_over(town, write, title, cell, message):
+    with pytest.raises(ws.InputError, match=message):
+        ws.read_change(write("c.csv", f"street,action,{title}\nHigh Street,close,{cell}"), town)
+
+
+def test_a_binary_geometry_is_left_unread_only_beside_an_edge(town, tmp_path):
+    path, row = tmp_path / "c.parquet", {"action": ["close"], "geometry": [b"\x01\xff"]}
+    pl.DataFrame(row | {"edge": ["1:21:41"]}).write_parquet(path)
+    assert closed(town, path) == {(21, 41)}
+    pl.DataFrame(row | {"street": ["High Street"]}).write_parquet(path)
+    with pytest.raises(ws.InputError, match="which part of the street"):
+        closed(town, path)
 
 
 def test_a_stated_coordinate_system_is_used(town, write):

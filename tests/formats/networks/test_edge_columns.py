@@ -51,6 +51,8 @@ def test_reverse_costs_follow_pgrouting(read):
     assert arcs(read(text)) == ["ab1", "ba2", "bc3", "dc4"]
     assert arcs(read(text, cost_column="length")) == ["ab7", "ba7", "bc8", "dc9"]
     assert arcs(read("u,v,cost_s,reverse_cost_min\na,b,1,2\n")) == ["ab1", "ba120"]
+    assert arcs(read("u,v,time_s,time_s_reverse\na,b,1,2\n")) == ["ab1", "ba2"]
+    assert arcs(read("u,v,cost,rcost\na,b,1,2\n")) == ["ab1", "ba2"]
 
 
 @pytest.mark.parametrize(
@@ -80,6 +82,9 @@ def test_an_unknown_word_stops_the_reading_unless_its_column_is_ignored(read):
         ("distance_m,speed_kph", "500,36", 50, "s"),
         ("Length (mi),Speed (mph)", "1,60", 60, "s"),
         ("length_km,speed (m/s)", "1,10", 100, "s"),
+        ("distance_mi,drive_minutes", "5,4", 4, "min"),
+        ("distance_m,walk_time_s", "5,4", 4, "s"),
+        ("length_mi,maxspeed", "1,60 mph", 60, "s"),
         ("length,speed", "6,3", 2, ""),
         ("length_m,speed", "6,", 6, "m"),
         ("cost,length,free_speed", "7,6,3", 7, ""),

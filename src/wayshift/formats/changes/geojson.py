@@ -61,6 +61,20 @@ def read_features(path: Path) -> list[Feature]:
     return features
 
 
+def wkt_feature(text: str | None) -> Feature:
+    """A table's cell of well-known text as a feature. A blank one has no geometry."""
+    if text is None:
+        return Feature({}, {})
+    import shapely
+
+    if "collection" in text.lower():  # GEOS would follow their nesting without limit
+        raise InputError("give each part of a geometry collection a row of its own.")
+    try:
+        return Feature(json.loads(shapely.to_geojson(shapely.from_wkt(text))), {})
+    except (shapely.errors.ShapelyError, NotImplementedError, ValueError) as error:
+        raise InputError(f"{shown(text)} is not a point, a line or a polygon in WKT.") from error
+
+
 def _crs(path: Path, *owners: dict[str, Any]) -> str:
     """The nearest `crs` member, of the GeoJSON of 2008 that GIS programs still write."""
     if not (crs := next((owner["crs"] for owner in owners if owner.get("crs")), "")):

@@ -9,22 +9,23 @@ import numpy as np
 
 from wayshift.core.errors import InputError
 from wayshift.core.files import PathLike
+from wayshift.core.remarks import remark
 from wayshift.formats.changes import wzdx
 from wayshift.formats.changes.actions import action_of, why_idle
 from wayshift.formats.changes.dates import looks_dated, window_of
-from wayshift.formats.changes.geojson import Feature, read_features
+from wayshift.formats.changes.geojson import Feature, read_features, wkt_feature
 from wayshift.formats.changes.osrm import add_speeds, open_speed_file
 from wayshift.formats.changes.targets import (
     KINDS,
     TARGETS,
     event_target,
     feature_target,
-    row_target,
 )
+from wayshift.formats.changes.unread import not_understood, refuse_dates, refuse_extents
 from wayshift.formats.source import naming, plain_name, shown
 from wayshift.formats.tables import names
 from wayshift.formats.tables.header import Column, Header, match_titles
-from wayshift.formats.tables.titles import cost_scale, simplify, words_in
+from wayshift.formats.tables.titles import cost_scale, simplify
 from wayshift.geo.drawn import Selection, Unmatched
 from wayshift.geo.select import Draft
 from wayshift.network.change import Change
@@ -50,7 +51,7 @@ _FIELDS = {
     "from": names.FROM,
     "to": names.TO,
     "way": names.WAY,
-    "street": tuple(name for name in names.NAME if name != "name"),
+    "street": (*(name for name in names.NAME if name != "name"), "on_street", "on_street_name"),
     "node": ("node", "node_id", "cell", "place"),
     "lat": names.LAT,
     "lon": names.LON,
@@ -58,9 +59,21 @@ _FIELDS = {
     "y": names.Y,
     "id": ("id",),
     "name": ("name",),
-    "from_street": ("from_street", "from_road", "cross_street_1", "beginning_cross_street"),
-    "to_street": ("to_street", "to_road", "cross_street_2", "ending_cross_street"),
-    "extent": ("extent", "segment", "section", "limits"),
+    "from_street": (
+        "from_street",
+        "from_road",
+        "cross_street_1",
+        "beginning_cross_street",
+        "from_street_name",
+    ),
+    "to_street": (
+        "to_street",
+        "to_road",
+        "cross_street_2",
+        "ending_cross_street",
+        "to_street_name",
+    ),
+    "extent": ("extent", "segment", "section", "limits", "between"),
     "direction": ("direction", "dir", "travel_direction"),
     "start": _dates("start", "starts", "from", "begin", "since"),
     "end": _dates("end", "ends", "to", "until", "finish", "expires", "expiry"),
@@ -70,14 +83,12 @@ _FIELDS = {
     "hours": ("opening_hours", "closed_hours", "schedule"),
 }
 _COLUMNS = {key: Column(usual, measured=key == "cost") for key, usual in _FIELDS.items()}
+_TABLE = _COLUMNS | {"geometry": Column(("geometry", "wkt", "the_geom", "geom"))}
 # In a drawing, `weight` is the width of a line.
 _PROPERTIES = _COLUMNS | {
     "cost": Column(tuple(name for name in _FIELDS["cost"] if name != "weight"), measured=True)
 }
-_TIMING = {"start", "end", "begin", "until", "expiry", "expires", "expiration", "finish", "reopen"}
 _DOUBTS = 5  # that are spelt out
-_REMARKS: tuple[str, ...] = ("", "note", "notes", "comment", "comments", "reason", "description")
-_REMARKS += ("remark", "remarks")
 # What drawing tools and GIS programs add to every feature.
 _DECORATION = re.compile(
     r"(stroke|fill|marker|icon|umap)\w*|colou?r|opacity|style|title|label|[fg]id|ogcfid|objectid"
@@ -125,11 +136,21 @@ def _finished(draft: Draft) -> Change:
 
 
 def _add_rows(draft: Draft, path: Path, encoding: str | None) -> None:
+    import polars as pl
+
     from wayshift.formats.tables.table import open_table
 
-    rows = open_table(path, _COLUMNS, TARGETS, encoding=encoding).load()
+    table = open_table(path, _TABLE, [*TARGETS, ("geometry",)], encoding=encoding, quiet=True)
+    if "geometry" in table and table.raw.collect_schema()["geometry"] != pl.String:
+        table = table.without("geometry")  # GeoParquet's, which is binary
+    remark(f"{path.name}: {table.header.describe()}")
+    rows = table.load()
     header, frame = rows.table.header, rows.frame
-    unknown = _not_understood(header)
+    unknown = not_understood(header)
+    own = rows.table.own_columns() if unknown else frame
+    for title in unknown:
+        refuse_dates(title, own[title], header)
+        refuse_extents(title, header)
     _note_unread(draft, unknown)
     numbers = {
         k: rows.numbers(k, blank=np.nan) for k in ("cost", "factor", "lat", "lon") if k in rows
@@ -138,7 +159,8 @@ def _add_rows(draft: Draft, path: Path, encoding: str | None) -> None:
         entry = {k: numbers[k][at] if k in numbers else v for k, v in row.items() if v is not None}
         with naming(rows.place(at)):
             if request := _request(draft, entry, header, unknown):
-                found = row_target(draft.find, entry, request[0])
+                drawn = None if entry.keys() & {"edge", "node"} else entry.get("geometry")
+                found = feature_target(draft.find, wkt_feature(drawn), entry, request[0])
                 _add(draft, found, entry, *request, rows.place(at))
 
 
@@ -151,8 +173,10 @@ def _add_features(draft: Draft, path: Path, action: str | None = None) -> None:
                 _add_event(draft, feature, place)
                 continue
             entry, header = _fields(feature)
-            unknown = [t for t in _not_understood(header) if not _DECORATION.fullmatch(simplify(t))]
+            unknown = [t for t in not_understood(header) if not _DECORATION.fullmatch(simplify(t))]
             unread |= dict.fromkeys(unknown)
+            for title in unknown:
+                refuse_dates(title, [feature.properties[title]], header)
             if action:
                 asking = ("status", "state", "closed", "open", "cost", "factor")
                 entry = {k: v for k, v in entry.items() if k not in asking} | {"action": action}
@@ -202,17 +226,7 @@ def _add(
         raise InputError("Only a closure can have dates. Remove them to make this change for good.")
 
 
-def _not_understood(header: Header) -> list[str]:
-    known = header.places.values()
-    others = (title for at, title in enumerate(header.titles) if at not in known)
-    return [title for title in others if simplify(title) not in _REMARKS]
-
-
 def _note_unread(draft: Draft, titles: list[str]) -> None:
-    """A field that may bound a closure in time is never passed over."""
-    for title in titles:
-        if _TIMING.intersection(words := words_in(title)) and {"date", "time", "dt"} & set(words):
-            raise InputError(f"{shown(title)} is not understood. Call it start_date or end_date.")
     if titles:
         draft.notes.insert(0, f"Not read: {', '.join(map(shown, titles[:12]))}.")
 

@@ -38,7 +38,7 @@ _COMPASS |= {
 }
 _SHORT = {re.sub("orth|outh|ast|est", "", name): name for name in _COMPASS}
 _BOTH = ("", "both", "bothways", "bothdirections", "all", "twoway", "undefined", "unknown", "none")
-_BETWEEN = re.compile(r"(?i)(?:between|from) (.{1,200}?) (?:and|to|&) (.{1,200})")
+_BETWEEN = re.compile(r"(?i)(?:between |from )?(.{1,200}?) (?:and|to|&) (.{1,200})")
 
 
 def row_target(find: Finder, entry: Entry, action: str) -> Selection:

@@ -1,5 +1,6 @@
 """The cost of each row of an edge list: a column, or a length over a speed."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +14,11 @@ from wayshift.formats.tables.table import Column, Rows, Table
 from wayshift.formats.tables.titles import cost_scale, simplify, speed_unit_in, split_unit
 from wayshift.geo.distances import distances
 from wayshift.network.network import Network
+from wayshift.network.speeds import speed_limit
 
 Choice = str | int | None
 _LONGEST_USUAL_LINK = 50_000  # metres
+_BACK = ("reverse", "backward", "rev")
 _RANKED = ("cost", "time", "weight", "length")
 
 
@@ -40,9 +43,12 @@ class Measures:
 
 def cost_columns(choice: Choice) -> dict[str, Column]:
     """With no choice: the columns that may give the costs, best first."""
-    reverses = [f"reverse_{name}" for name in (choice, *names.COST) if name]
+    usual = [name for name in (choice, *names.COST) if name]
+    reverses = [
+        form for word in _BACK for name in usual for form in (f"{word}_{name}", f"{name}_{word}")
+    ]
     reverse = {
-        "reverse": Column((*reverses, "cost_reverse", "rcost", "backward_cost"), measured=True),
+        "reverse": Column((*reverses, "rcost"), measured=True),
         "forward": Column(("cost",)),  # its sign counts, even if the costs are from another column
     }
     if choice in ("straight-line", "hops"):
@@ -97,8 +103,7 @@ def reverse_key(rows: Rows, keys: tuple[str, ...]) -> str | None:
     """Of these columns, the one whose values in the other direction the reverse column holds."""
     if "reverse" not in rows:
         return None
-    name = split_unit(rows.table.title("reverse"))[0]
-    name = name.removeprefix("reverse") if name.startswith("reverse") else "cost"
+    name = split_unit(_forward_title(rows))[0].replace("rcost", "cost")
     return next((k for k in keys if k in rows and split_unit(rows.table.title(k))[0] == name), None)
 
 
@@ -106,7 +111,12 @@ def reverse_costs(rows: Rows, costs: Costs) -> Floats:
     """By row: the cost in the other direction."""
     if len(costs.keys) > 1 or not reverse_key(rows, costs.keys):
         return costs.values
-    return rows.numbers("reverse", blank=-1) * cost_scale(rows.table.title("reverse"), costs.unit)
+    return rows.numbers("reverse", blank=-1) * cost_scale(_forward_title(rows), costs.unit)
+
+
+def _forward_title(rows: Rows) -> str:
+    """The title of the reverse column, less its word for that."""
+    return re.sub(f"(?i){'|'.join(_BACK)}", "", rows.table.title("reverse"), count=1)
 
 
 def _has(rows: Rows, key: str) -> bool:
@@ -122,12 +132,15 @@ def _straight(network: Network) -> Floats:
 def _travel_times(rows: Rows, network: Network, known: Measures) -> Costs:
     lengths, length, notes = _lengths(rows, network, known)
     speeds, title = np.full(len(rows), np.nan), "speed"
-    if "speed" in rows:
+    if tagged := "speed" in rows and simplify(rows.table.title("speed")) == "maxspeed":
+        limits = (speed_limit(cell or "") or np.nan for cell in rows.frame["speed"])
+        speeds, title = np.fromiter(limits, float), rows.table.title("speed")
+    elif "speed" in rows:
         speeds, title = rows.numbers("speed", blank=np.nan), rows.table.title("speed")
         low = speeds < 0 if known.gmns else speeds <= 1e-6
         cause = "a speed must be above zero. Or choose the length as the cost column."
         rows.refuse(low | np.isinf(speeds), "speed", cause)
-    speed = speed_unit_in(title) or known.speed
+    speed = speed_unit_in(title) or known.speed or "km/h" * tagged
     if known.gmns and length and not speed:
         speed = "mph" if length in ("mi", "ft") else "km/h"
     missing, keys = ~(speeds > 1e-6), tuple(key for key in ("length", "speed") if key in rows)

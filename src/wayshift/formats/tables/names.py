@@ -27,12 +27,19 @@ EDGE = _names("edge edge_id link_id link arc_id arc segment_id tmc_code id")
 NODE = _names("node node_id node_index id osmid vertex name")
 TIME = _names(
     "travel_time travel_time_s travel_time_sec travel_time_seconds free_flow_time fftt "
-    "duration duration_s seconds time_s minutes time drive_time driving_time trip_time hours"
+    "duration duration_s seconds time_s minutes time drive_time driving_time trip_time hours "
+    "walk_time walking_time ride_time bike_time traversal_time transit_time journey_time eta"
+) + tuple(
+    f"{mode}_{unit}"
+    for mode in _names("drive driving walk walking travel")
+    for unit in _names("s sec seconds min mins minutes")
 )
 LENGTH = _names("length length_m distance distance_m dist len metres meters kilometres miles")
 SPEED = tuple(
     name + unit
-    for name in _names("free_speed speed free_flow_speed avg_speed average_speed speed_limit")
+    for name in _names(
+        "free_speed speed free_flow_speed avg_speed average_speed speed_limit maxspeed"
+    )
     for unit in (*SPEED_WORDS, "")
 )
 PLAIN_COST = _names("cost true_cost mean_cost")
