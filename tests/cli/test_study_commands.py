@@ -1,8 +1,10 @@
+import numpy as np
 import polars as pl
 import pytest
 
 import wayshift as ws
-from wayshift.studies.papers import fernandez, otaki
+from wayshift.studies.papers import fernandez
+from wayshift.studies.papers.otaki import maps, readings
 
 OFFICE = "--map", "room.txt", "--target", "4,0", "--source", "4,1", "--source", "0,0"
 
@@ -20,21 +22,42 @@ def test_compare_prints_the_overview_and_then_reuses_its_runs(wayshift, room):
 
 
 def test_m1_changes_as_the_paper_describes():
-    before, goal, cell = otaki.small_map("M1")
+    before, goal, cell = maps.small_map("M1")
     after = before.apply(ws.Change(close_nodes=[cell]))
     changed = ws.solve(before, goal).costs() != ws.solve(after, goal).costs()
     assert (cell, changed[~after.node_closed].sum()) == ((3, 0), 5)
     assert ws.frontier(before, after, goal) == {(1, 2)}
 
 
+def test_of_the_definitions_only_the_rollout_has_the_five_errors_of_figure_2():
+    names = ("greedy", "on-policy", "any-move", "rollout")
+    assert [(readings.first_errors(name) > 0).sum() for name in names] == [1, 12, 12, 5]
+
+
+def test_the_closest_reading_gives_the_order_of_table_3_and_the_greedy_one_reverses_it():
+    leads = {}
+    for name, reading in readings.READINGS.items():
+        study = maps.random_maps("15x15") | {"changes": {"close": 10}, "read_steps": []}
+        study |= {"methods": reading.rivals()[2:], "read_episodes": maps.CHECKPOINTS, "seeds": 30}
+        (runs,) = ws.compare(study, workers=1).series.values()
+        error, *weighted, _ = readings.paper_ranks(runs).mean(axis=0)
+        leads[name] = error - np.array(weighted)
+    assert leads["closest"].min() > 0 > leads["greedy"].max()
+
+
 def test_otaki_makes_its_tables_and_figures(wayshift, tmp_path, monkeypatch):
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, to, **kw: to.write(b"drawn"))
+    monkeypatch.setattr(readings, "SEARCHED", list(readings.READINGS.values()))
     wayshift("reproduce", "otaki", "--out", "out", "--seeds", 2, "--workers", 1)
     ranks, wins = (pl.read_csv(tmp_path / "out" / name) for name in ("ranks.csv", "wins.csv"))
-    assert ranks.drop("case").sum_horizontal().to_list() == [1 + 2 + 3 + 4] * 4
-    assert wins.drop("case", "episodes").sum_horizontal().to_list() == pytest.approx([1] * 16)
+    assert ranks.select(readings.RANKED).sum_horizontal().to_list() == pytest.approx(
+        [15] * 12, 0.01
+    )
+    assert wins[:, 3:].sum_horizontal().to_list() == pytest.approx([1] * 32)
+    day = pl.read_csv(tmp_path / "out/future-work.csv").filter(case="town rush hours")
+    assert day.filter(reading="greedy")["test error"].n_unique() == 5  # w-copy is not error
     errors = pl.read_csv(tmp_path / "out/errors.csv").pivot(
-        "method", index="case", values="test error"
+        "method", index=["reading", "case"], values="test error"
     )
     assert (errors["init"] > errors["copy"]).all()
     assert {path.name[:4] for path in (tmp_path / "out/plots").glob("fig*.pdf")} == {

@@ -85,8 +85,11 @@ def next_start(starts: Any, table: QTable, rng: Ints) -> tuple[int, int]:
 
 
 @hook
-def probed(starts: Any, table: QTable, state: int, pair: int, target: float) -> bool:
-    """Take in a probe's TD target. Returns whether the learner may learn from the probe too."""
+def probed(starts: Any, table: QTable, state: int, pair: int, target: float, onward: int) -> bool:
+    """Take in a probe's TD target, and the state that it led to, or -1 if it terminated.
+
+    Returns whether the learner may learn from the probe too.
+    """
     return False
 
 
@@ -104,6 +107,12 @@ def begin(actor: Any, table: QTable, state: int, episode: int, rng: Ints) -> Non
 def choose(actor: Any, table: QTable, state: int, rng: Ints) -> int:
     """The pair to take. The state has at least one."""
     return table.best[state]
+
+
+@hook
+def cuts(actor: Any) -> bool:
+    """Whether to end the episode after the step just learnt from, as a time limit would."""
+    return False
 
 
 @hook
@@ -159,7 +168,8 @@ def run_episodes(
                             step_limit = steps
                         ahead = 0.0 if ending == TERMINATED else table.value[arrived]
                         target = reward + limits.discount * ahead
-                        if probed(starts, table, start, probe, target) and learn(
+                        onward = -1 if ending == TERMINATED else np.int64(arrived)
+                        if probed(starts, table, start, probe, target, onward) and learn(
                             learner, table, start, probe, sample, rng
                         ):
                             touched(starts, start, probe)
@@ -190,6 +200,8 @@ def run_episodes(
                 touched(starts, state, pair)
             total, gain, weight = total + reward, gain + weight * reward, weight * limits.discount
             state = np.uint32(arrived)
+            if cuts(actor) and ending == GOING:
+                ending = TRUNCATED
 
         now["state"], now["weight"] = state, weight
         episode["reward"], episode["gain"], episode["length"] = total, gain, steps - began

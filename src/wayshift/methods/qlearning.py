@@ -1,5 +1,6 @@
 """Q-learning as the model-free methods share it: its settings, its learner, and when to stop."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +10,7 @@ from wayshift.core.arrays import Flags, Floats
 from wayshift.loop.annealing import AnnealedQLearning
 from wayshift.loop.rules import FreeMoves, QLearning
 from wayshift.methods.base import Method, learnt_moves
-from wayshift.methods.run import Run
-from wayshift.methods.transfer.observed_frontier import observes_frontier
+from wayshift.methods.run import UNLIMITED, Run
 from wayshift.network.checks import check_range
 from wayshift.network.matching import carry
 from wayshift.planning.mdp import routing_mdp
@@ -43,28 +43,47 @@ class QMethod(Method):
         if self.episode_length is not None:
             check_range("episode_length", self.episode_length, 1, 2**40, whole=True)
 
-    def renewed(self, run: Run, starts: Any) -> Any:
-        """The rule for starts from this check on."""
-        return starts
+    def discount_in(self, run: Run) -> float:
+        return float(run.task.discount if self.discount is None else self.discount)
 
-    def practise(self, run: Run, starts: Any, actor: Any) -> str | None:
-        """Run Q-learning on `run.table` until the budget is spent or, with none, until settled."""
-        discount = float(run.task.discount if self.discount is None else self.discount)
-        learner: Any = QLearning(float(self.learning_rate or FIRST_RATE), discount, free_moves(run))
+    def learner(self, run: Run) -> Any:
         if self.learning_rate is None and run.task.rewards:
-            learner = AnnealedQLearning(FIRST_RATE, _HALVED, discount, run.tally.sums)
+            return AnnealedQLearning(FIRST_RATE, _HALVED, self.discount_in(run), run.tally.sums)
+        rate = float(self.learning_rate or FIRST_RATE)
+        return QLearning(rate, self.discount_in(run), free_moves(run))
+
+    def practise(
+        self,
+        run: Run,
+        starts: Any,
+        actor: Any,
+        *,
+        learner: Any = None,
+        renew: Callable[[Any], Any] | None = None,
+    ) -> str | None:
+        """Run Q-learning on `run.table` until the budget is spent or, with none, until settled.
+
+        `renew` may replace the rule for starts: after a step a state, and then after 30% more.
+        """
+        learner = self.learner(run) if learner is None else learner
         checks = Checks(run)
+        check_at = run.steps + checks.wait()
+        renew_at = run.steps + len(run.task.states) if renew else UNLIMITED
         while run.play(
             starts,
             actor,
             learner,
-            steps=checks.wait(),
+            steps=min(check_at, renew_at) - run.steps,
             length=self.episode_length,
-            discount=discount,
+            discount=self.discount_in(run),
         ):
+            if renew and run.steps >= renew_at:
+                starts, renew_at = renew(starts), int(_GROWTH * run.steps) + 1
+            if run.steps < check_at:
+                continue
             if (why := checks.check()) and run.open_ended:
                 return why
-            starts = self.renewed(run, starts)
+            check_at = run.steps + checks.wait()
             if self.learning_rate is None and checks.noisy and not run.task.rewards:
                 learner = learner._replace(rate=FIRST_RATE / 2 ** min(checks.stalls // 3, 10))
         checks.finish()
@@ -91,8 +110,6 @@ class Checks:
     def wait(self) -> int:
         """The steps until the next check."""
         first = 2 * len(self._run.task.layout.edge) + 1000
-        if observes_frontier(self._run):  # look early, for the change is still to be found
-            first //= 8
         return max(first - self._run.steps, int(self._run.steps * (_GROWTH - 1)))
 
     def check(self) -> str | None:
@@ -141,11 +158,15 @@ def free_moves(run: Run) -> FreeMoves:
     return FreeMoves(toll, run.tally.sums, task.next, task.terminal, *scratch)
 
 
-def copied_values(run: Run) -> Floats:
-    """The first source's action values. A pair that it knew nothing of starts at 0."""
+def copied_values(run: Run, discount: float | None = None) -> Floats:
+    """The first source's action values. A pair that it knew nothing of starts at 0.
+
+    On a network with costs they are restated for `discount`, if they were learnt under another.
+    """
     if not run.sources or run.sources[0].router.task.rewards != run.task.rewards:
         return np.zeros(len(run.task.layout.edge))
-    q = run.sources[0].q()
+    source = run.sources[0]
+    q = source.q() if discount is None or run.task.rewards else source.discounted_q(discount)
     return np.where((q > -np.inf) | masked_before(run), q, 0.0)
 
 

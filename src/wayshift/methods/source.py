@@ -1,11 +1,12 @@
 """An earlier router, seen from the network of a new run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wayshift.core.arrays import NO_PAIR, Floats, Ints
+from wayshift.core.arrays import NO_PAIR, Floats, Ints, Outcomes, offsets
 from wayshift.network.matching import Match, carry, forward
+from wayshift.planning.mdp import SlipperyMDP, StochasticMDP, move_costs
 from wayshift.router.router import Router
 
 
@@ -19,6 +20,20 @@ class Source:
     def q(self) -> Floats:
         """By pair: the old action value; -inf for a pair that was absent or ruled out."""
         return carry(self.router.action_values(), self.match.pairs, -np.inf)
+
+    def discounted_q(self, discount: float) -> Floats:
+        """As `q`. For another discount than its own, its policy is evaluated on its estimates."""
+        router, own = self.router, self.router.summary.settings.get("discount")
+        if discount == (own if isinstance(own, int | float) else 1) or router.task.anywhere:
+            return self.q()
+        task, costs = replace(router.task, discount=discount), router.belief.mean
+        model: StochasticMDP = SlipperyMDP(task, costs, router.belief.slip)
+        if not task.slippery:
+            arrived, paid = task.next[task.usable], move_costs(task, costs)[task.usable]
+            moves = np.ones(len(paid)), arrived, -paid, task.terminal[arrived]
+            model = StochasticMDP(task, Outcomes(offsets(task.usable), *moves))
+        q = model.action_values(model.evaluate(router.solution.best))
+        return carry(q, self.match.pairs, -np.inf)
 
     def value(self) -> Floats:
         """By state: the old value; -inf for a state that was absent or cut off."""

@@ -10,13 +10,15 @@ from wayshift.network.checks import check_range
 from wayshift.network.network import Network
 from wayshift.reporting.plots import office_figures, otaki_figures
 from wayshift.reporting.plots.studies import save_figures
-from wayshift.studies.papers import fernandez, otaki, yoshida
+from wayshift.studies.papers import fernandez, yoshida
 from wayshift.studies.papers.findings import Findings
 from wayshift.studies.papers.office import Goals
+from wayshift.studies.papers.otaki import experiments as otaki
 from wayshift.studies.runner import Runner
 from wayshift.studies.study import check_choice
 
-FILES = ("*.csv", "summary.md", "record.json", "plots/*.png", "plots/*.pdf")  # that it may write
+# What it may write.
+FILES = ("*.csv", "summary.md", "summary.tex", "record.json", "plots/*.png", "plots/*.pdf")
 _PAPERS: dict[str, tuple[Callable[..., Findings], Callable[[Findings], Any]]] = {
     "otaki": (otaki.reproduce, otaki_figures.figures),
     "yoshida": (yoshida.reproduce, office_figures.yoshida_figures),

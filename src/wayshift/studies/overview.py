@@ -10,7 +10,7 @@ from wayshift.studies import statistics
 from wayshift.studies.labels import described
 from wayshift.studies.series import Series
 from wayshift.studies.study import Labels, Study
-from wayshift.studies.tables import interval, latex, latex_text, markdown, number
+from wayshift.studies.tables import interval, latex_float, markdown, number
 from wayshift.studies.verdicts import Verdict, lead_metric, mean_ranks, verdict
 
 
@@ -37,9 +37,7 @@ class Overview:
     def latex(self, key: str) -> str:
         """A floating table, with the winner in bold if there is one."""
         caption = " ".join([f"{self.title}.", self.verdict.text, *self.remarks, key])
-        body = latex(self.rows, bold=self.verdict.winner)
-        lines = r"\begin{table*}", r"\centering\footnotesize", rf"\caption{{{latex_text(caption)}}}"
-        return "\n".join([*lines, body, r"\end{table*}"])
+        return latex_float(caption, self.rows, bold=self.verdict.winner)
 
 
 def key_to_figures(study: Study, overviews: list[Overview]) -> str:

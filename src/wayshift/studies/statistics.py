@@ -46,11 +46,16 @@ def median(data: Floats) -> Estimate:
     return _bootstrap(data, lambda columns, rows: np.median(columns[:, rows], axis=-1))
 
 
-def mean_ranks(data: Floats) -> Floats:
-    """By column: its mean rank within each row, 1 for the lowest. Ties share their ranks."""
+def ranks(data: Floats) -> Floats:
+    """Along the last axis, 1 for the lowest. Ties share their ranks."""
     from scipy.stats import rankdata
 
-    return rankdata(_rounded(data), axis=1).mean(axis=0)
+    return rankdata(_rounded(data), axis=-1)
+
+
+def mean_ranks(data: Floats) -> Floats:
+    """By column: its mean rank within each row."""
+    return ranks(data).mean(axis=0)
 
 
 def win_shares(data: Floats) -> Floats:

@@ -57,6 +57,11 @@ def markdown(rows: Sequence[Mapping[str, Any]]) -> str:
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
 
 
+def latex_float(caption: str, rows: Sequence[Mapping[str, str]], bold: str | None = None) -> str:
+    top = r"\begin{table*}", r"\centering\footnotesize", rf"\caption{{{latex_text(caption)}}}"
+    return "\n".join([*top, latex(rows, bold), r"\end{table*}"])
+
+
 def latex(rows: Sequence[Mapping[str, str]], bold: str | None = None) -> str:
     """A booktabs tabular, without empty columns. The row whose first cell is `bold` is bold."""
 

@@ -127,6 +127,54 @@ def test_starts_are_drawn_by_the_td_error_times_the_hop_weights(name):
     assert stats.chisquare([drawn[cell] for cell in expected], shares * batch).pvalue > 0.001
 
 
+def assert_drawn_by(weights, drawn):
+    drawn, weights = Counter(drawn), {cell: w for cell, w in weights.items() if w > 1e-9}
+    assert drawn.keys() == weights.keys()
+    shares = np.array(list(weights.values())) / sum(weights.values())
+    counts = [drawn[cell] for cell in weights]
+    assert stats.chisquare(counts, shares * drawn.total()).pvalue > 0.001
+
+
+@pytest.mark.parametrize("discount", [1.0, 0.8])
+def test_the_rollout_error_is_what_the_old_policy_now_pays_beyond_its_value(discount):
+    rng, goal, starts = np.random.default_rng(3), (4, 0), Starts()
+    network = drawn_grid(".....", "#.###", "...##")
+    old, true = ws.solve(network, goal), 1 + rng.uniform(-0.9, 2, len(network.edges))
+    frozen = {"learning_rate": 1e-9, "batch_size": 4000, "episode_length": 1}
+    method = ws.Error(td_error="rollout", discount=discount, **frozen)
+    new = ws.adapt(old, ws.Simulator(network, true), method, episodes=4000, watchers=[starts])
+    errors = {
+        cell: abs(sum(discount**k * (true[e] - 1) for k, e in enumerate(old.route(cell).edges)))
+        for cell in network.nodes
+    }
+    assert_drawn_by(errors, network.nodes.take(starts.states))
+    assert new.steps == 4000 + len(network.nodes) - 1  # and one probe a cell
+
+
+@pytest.mark.parametrize(("td_error", "stray"), [("any-move", 1.0), ("on-policy", 0.6)])
+def test_a_sampled_move_shows_an_error_though_nothing_changed(td_error, stray):
+    """In G-a-b, a step back has the error 2, a bump 1, and the greedy move none."""
+    network, starts, expected = drawn_grid("..."), Starts(), 0.0
+    frozen = {"learning_rate": 1e-9, "batch_size": 1, "episode_length": 1}
+    method = ws.Error(td_error=td_error, epsilon=0.6, **frozen)
+    old = ws.solve(network, (0, 0))
+    new = ws.adapt(old, ws.Simulator(network), method, episodes=40_000, watchers=[starts])
+    none = 1 - 0.75 * stray
+    for a, of_a in {0: none, 1: stray / 2, 2: stray / 4}.items():
+        for b, of_b in {0: none, 1: 0.75 * stray}.items():
+            expected += of_a * of_b * (a / (a + b) if a + b else 0.5)
+    assert stats.binomtest(starts.states.count(1), 40_000, expected).pvalue > 0.001
+    assert new.steps == 3 * 40_000
+
+
+@pytest.mark.parametrize("slip", [0.0, 0.2])
+def test_old_values_are_restated_for_another_discount(slip):
+    world = ws.Simulator(drawn_grid("....."), slip=slip)
+    new = ws.adapt(ws.solve(world, (0, 0)), world, ws.Copy(discount=0.9), steps=0)
+    kept = 0.9 * (1 - slip) / (1 - 0.9 * slip)  # the expected discount over one cell's advance
+    assert new.solution.value == pytest.approx(-(1 - kept ** np.arange(5)) / (1 - 0.9))
+
+
 def test_each_batch_of_w_copy_reaches_one_hop_further():
     """Every move costs 1 more than it did, so all errors are equal and only SH^(l+2) shows."""
     goal, batch, starts = (6, 0), 3000, Starts()

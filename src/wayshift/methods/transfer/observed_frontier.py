@@ -1,24 +1,30 @@
-"""A frontier for worlds without a map (Otaki, Nishi and Yoshimura, 2019, footnote 2).
+"""A frontier where distances show none (Otaki, Nishi and Yoshimura, 2019, footnote 2).
 
-With no distances to compare, the frontier is where a change has been observed, and a state's
-distance is its steps from there in the transitions seen so far.
+The frontier is then where a change has been observed. Without a map, a state's distance is its
+steps from there in the transitions seen so far.
 """
 
 import numpy as np
 
-from wayshift.core.arrays import Floats, Ints
+from wayshift.core.arrays import Flags, Floats, Ints
+from wayshift.costs.findings import changed_edges
 from wayshift.methods.repair.evidence import earlier_outcomes, fresh_outcomes, weigh
 from wayshift.methods.run import Run
 from wayshift.methods.transfer.frontier import closeness, first_hops
 from wayshift.methods.transfer.restart_rules import NEVER
 
 
-def observes_frontier(run: Run) -> bool:
-    return bool(run.sources) and run.task.network.actions is not None
+def changed_tails(run: Run) -> Flags:
+    """By node: the cost model finds that an edge out of it has changed during this run."""
+    network, count = run.task.network, run.statistics().count
+    if count.max(initial=0) < 2:  # only repeats tell noise from change
+        return np.zeros(len(network.nodes), bool)
+    edges = changed_edges(run.belief, run.revised(), np.flatnonzero(count))
+    return np.bincount(network.tail[edges], minlength=len(network.nodes)) > 0
 
 
 def observed_reach(run: Run, delta: float, exponent: float) -> tuple[Ints, Floats]:
-    """By state: its first hops from the observed change, and w. Until one is seen, no hops."""
+    """On a reward task, by state: its first hops from the observed change, and w."""
     source = run.task.layout.source
     evidence = weigh(run.task, earlier_outcomes(run), fresh_outcomes(run))
     seeds = np.zeros(len(run.task.terminal), bool)

@@ -14,6 +14,8 @@ from wayshift.core.jit import inline, kernel
 from wayshift.core.random import below, uniform
 from wayshift.loop.episodes import next_start, probed, touched
 from wayshift.loop.q_table import QTable
+from wayshift.loop.rules import epsilon_greedy
+from wayshift.methods.transfer.td_errors import Trails, sum_along
 
 NEVER = 2**30  # the hop count of a state that the frontier does not reach
 # Outside the hops an error weighs next to nothing: it is drawn only if none is left inside.
@@ -48,7 +50,10 @@ class ErrorStarts(NamedTuple):
     layout: Layout
     batch_size: int
     two_way: bool
-    unmapped: bool  # predecessors are unknown, so every error is measured every batch
+    probes_all: bool  # every error is measured every batch
+    stray: float  # the chance that a probe takes a random move, and not the greedy one
+    follows: bool  # a state's error sums the TD errors along its trail
+    trails: Trails
     any_predecessor: bool  # moves are random, so any pair into a state depends on its value
     floor: float  # smaller errors count as none
     ring: Ints  # the states to start in, by their first hop
@@ -65,6 +70,21 @@ class ErrorStarts(NamedTuple):
 
 def new_pending(count: int) -> Pending:
     return Pending(np.zeros(count + 1, np.uint32), np.zeros(count, bool))
+
+
+def with_reach(starts: ErrorStarts, hops: Ints, closeness: Floats) -> ErrorStarts:
+    """The rule with its hops spreading anew from another frontier. It keeps the errors measured."""
+    ring = np.sort(starts.ring)
+    progress = np.zeros(1, PROGRESS)
+    progress["radius"], progress["last"] = 1, np.inf  # the first batch widens it to 2
+    progress["deferred"] = 1
+    return starts._replace(
+        ring=ring[np.argsort(hops[ring].min(axis=1), kind="stable")],
+        hops=hops,
+        closeness=closeness,
+        sums=np.append(np.zeros(len(starts.error)), starts.error * _OUTSIDE),
+        progress=progress,
+    )
 
 
 @inline
@@ -150,7 +170,7 @@ def _open_batch(starts: ErrorStarts, table: QTable) -> None:
                     _add(starts.to_probe, pair)
                 elif starts.any_predecessor or table.best[before] == pair:
                     _add(starts.to_probe, before)
-    if starts.unmapped:
+    if starts.probes_all:
         for at in range(len(starts.ring)):
             _queue_state(starts, starts.ring[at])
     _widen(starts, now["radius"] if starts.two_way else min(now["radius"] + 1, NEVER - 1))
@@ -169,6 +189,15 @@ def _widen_if_settled(starts: ErrorStarts) -> None:
         _widen(starts, max(nearest, now["radius"] + 1 + now["radius"] // 2))
 
 
+@kernel
+def _weigh_trails(starts: ErrorStarts) -> None:
+    totals = starts.trails.totals[sum_along(starts.trails)]
+    starts.progress[0]["measured"] = starts.progress[0]["deferred"] = 1
+    for state in starts.ring:
+        starts.error[state] = abs(totals[state]) if abs(totals[state]) > starts.floor else 0.0
+        _weigh(starts, state, state)
+
+
 @inline
 def hop_count(even: int, odd: int, radius: int) -> int:
     """How many of H^1..H^radius hold a state. Hops go both ways, so it recurs every second one."""
@@ -185,10 +214,14 @@ def _start_by_error(starts: Any, table: QTable, rng: Ints) -> tuple[int, int]:
         while starts.to_probe.items[0]:
             slot = _take(starts.to_probe)
             if not starts.two_way:
+                if table.best[slot] != NO_PAIR and starts.stray:
+                    return int(slot), int(epsilon_greedy(table, slot, starts.stray, rng))
                 if table.best[slot] != NO_PAIR:
                     return int(slot), int(table.best[slot])
             elif table.q[slot] > -np.inf and _inside(starts, starts.layout.source[slot]):
                 return int(starts.layout.source[slot]), int(slot)
+        if starts.follows and not now["measured"]:
+            _weigh_trails(starts)
         if now["deferred"]:
             for at in range(len(starts.error) - 1, 0, -1):
                 starts.sums[at] = starts.sums[2 * at] + starts.sums[2 * at + 1]
@@ -207,12 +240,18 @@ def _start_by_error(starts: Any, table: QTable, rng: Ints) -> tuple[int, int]:
 
 
 @probed.of(ErrorStarts)
-def _note_error(starts: Any, table: QTable, state: int, pair: int, target: float) -> bool:
-    error = abs(target - table.q[pair])
-    wrong = error > starts.floor
-    matters = pair == table.best[state] or target > table.value[state]
+def _note_error(
+    starts: Any, table: QTable, state: int, pair: int, target: float, onward: int
+) -> bool:
+    delta = target - (table.q[pair] if starts.two_way else table.value[state])
+    wrong = abs(delta) > starts.floor
+    if starts.follows:
+        starts.trails.delta[state] = delta if wrong else 0.0
+        starts.trails.successor[state] = len(starts.error) if onward < 0 else onward
+        return False
+    matters = not starts.two_way or pair == table.best[state] or target > table.value[state]
     slot = np.uint32(pair if starts.two_way else state)
-    starts.error[slot] = error if wrong and matters else 0.0
+    starts.error[slot] = abs(delta) if wrong and matters else 0.0
     _weigh(starts, slot, state)
     return starts.two_way and wrong
 

@@ -1,15 +1,14 @@
-"""The figures of Otaki et al., and two of our own."""
+"""The figures of Otaki et al. and some of our own, each under both readings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from wayshift.core.arrays import Floats
-from wayshift.methods.learning import solve
-from wayshift.methods.measures import frontier, hops, known_truth
-from wayshift.network.change import Change
-from wayshift.reporting.plots.cells import draw_cells
+from wayshift.methods.transfer.td_errors import DEFINITIONS
+from wayshift.reporting.plots.otaki_maps import hops_figure, maps_figure, values_figure
 from wayshift.reporting.plots.studies import (
     GREY,
     UNTOUCHED,
@@ -22,7 +21,11 @@ from wayshift.reporting.plots.studies import (
     shared_legend,
 )
 from wayshift.studies.papers.findings import Findings
-from wayshift.studies.papers.otaki import BATCH_SIZES, DRAWINGS, RIVALS, SIZES, WINDOWS, small_map
+from wayshift.studies.papers.otaki.experiments import SIZES
+from wayshift.studies.papers.otaki.future_work import PERIOD, READ_EVERY, RUSH
+from wayshift.studies.papers.otaki.maps import DRAWINGS, RANDOM_MAPS
+from wayshift.studies.papers.otaki.readings import READINGS, RIVALS, cases_of
+from wayshift.studies.papers.otaki.tables import BATCH_SIZES, SHOWN, WINDOWS
 from wayshift.studies.study import NOTHING
 
 if TYPE_CHECKING:
@@ -41,69 +44,44 @@ _SIZE_LABELS = {
 
 
 def figures(findings: Findings) -> Iterator[tuple[str, "Figure"]]:
-    yield "fig2-values", _values()
-    yield "fig3-hops", _hops()
-    yield "fig4-transfer", _transfer(findings)
-    yield "fig5-maps", _maps()
+    both = partial(_under_both, findings)
+    yield "fig2-values", values_figure()
+    yield "fig3-hops", hops_figure()
+    yield "fig4-transfer", both(_transfer, 1, 2, (3.6, 2.5))
+    yield "fig5-maps", maps_figure()
     for axis in ("episode", "step"):
-        yield f"fig5-batch-size-by-{axis}", _batch_sizes(findings, axis)
-    yield "fig6-wins", _wins(findings)
-    yield "random-maps", _random_maps(findings)
-    yield "w-copy-against-error", _differences(findings)
-    yield "size-of-change", _sizes(findings)
+        yield f"fig5-batch-size-by-{axis}", both(partial(_batches, axis), 2, 4, sharey="row")
+    yield "fig6-wins", both(_wins, 1, 4)
+    yield "readings", _readings(findings)
+    yield "random-maps", both(_random_maps, 2, 4)
+    yield "w-copy-against-error", both(_differences, 1, 4, (2.5, 2.8))
+    yield "size-of-change", both(_sizes, 2, 3, (3.0, 2.0), sharey="row", sharex="col")
+    yield "future-work", both(_future_work, 1, 3, (3.4, 2.5), note="undiscounted")
 
 
-def _shift(name: str) -> tuple[Any, Any, Any]:
-    before, goal, cell = small_map(name)
-    return before, before.apply(Change(close_nodes=[cell])), goal
+def _under_both(
+    findings: Findings,
+    draw: Callable[[Findings, str, Any], None],
+    rows: int,
+    columns: int,
+    size: tuple[float, float] = (2.5, 2.1),
+    note: str = "",
+    **sharing: Any,
+) -> "Figure":
+    """`draw(findings, reading, panels)` for the closest reading, and below it for the other."""
+    from matplotlib.figure import Figure
 
-
-def _values() -> "Figure":
-    before, after, goal = _shift("M1")
-    old, truth = solve(before, goal).solution, known_truth(after, goal)
-    new = truth.solution.value
-    backed_up = truth.action_values(old.value)[old.best[truth.task.states]]
-    bellman = np.where(after.node_closed, np.nan, 0.0)
-    bellman[truth.task.states] = np.abs(backed_up - old.value[truth.task.states])
-    panels = {
-        "values before": (before, old.value, "Blues"),
-        "values after": (after, new, "Blues"),
-        "change in value": (after, np.abs(new - old.value), "Oranges"),
-        "Bellman error of\nthe old policy": (after, bellman, "Oranges"),
-    }
-    figure, grid = new_figure(1, 5, size=(2.0, 1.7))
-    for ax, (title, (network, values, colours)) in zip(grid[0], panels.items(), strict=False):
-        known = {
-            cell: v for cell, v in zip(network.node_ids, values, strict=True) if np.isfinite(v)
-        }
-        texts = {cell: f"{v + 0:g}".replace("-", "\N{MINUS SIGN}") for cell, v in known.items()}
-        shades = {cell: abs(value) for cell, value in known.items()}
-        top = -new[np.isfinite(new)].min()
-        draw_cells(ax, network, title, shades, texts | {goal: "G"}, top, colours)
-    found = frontier(before, after, goal)
-    texts = dict.fromkeys(found, "F") | {goal: "G"}
-    draw_cells(grid[0, 4], after, "frontier", dict.fromkeys(found, 1.0), texts, colours="Oranges")
-    return figure
-
-
-def _hops() -> "Figure":
-    before, after, goal = _shift("M1")
-    figure, grid = new_figure(1, 4, size=(2.0, 1.6))
-    for k, ax in enumerate(grid[0]):
-        reached = dict.fromkeys(hops(after, frontier(before, after, goal), k, goal), 1.0)
-        draw_cells(ax, after, f"$H^{k}(F)$", reached, {goal: "G"}, colours="Oranges")
-    return figure
-
-
-def _maps() -> "Figure":
-    figure, grid = new_figure(1, 2, size=(3.2, 2.1))
-    for name, ax in zip(DRAWINGS, grid[0], strict=True):
-        before, after, goal = _shift(name)
-        moved = solve(before, goal).costs() != solve(after, goal).costs()
-        shades = dict.fromkeys(after.nodes.take(moved & ~after.node_closed), 0.2)
-        texts = dict.fromkeys(frontier(before, after, goal), "F") | {goal: "G"}
-        draw_cells(ax, after, f"{name}: values that change", shades, texts, colours="Oranges")
-    return figure
+    figure = Figure((size[0] * columns, 2 * size[1] * rows + 1.0), layout="constrained")
+    parts: Any = figure.subfigures(2, 1)
+    for part, (name, reading) in zip(parts, READINGS.items(), strict=True):
+        title = f"The {name} reading" + (f", {note}" if note else f": {reading}")
+        part.suptitle(title, fontsize="medium", fontweight="bold")
+        draw(
+            findings,
+            name,
+            part.subplots(rows, columns, squeeze=False, **{"sharey": True} | sharing),
+        )
+    return shared_legend(figure)
 
 
 def _error_curve(ax: Any, series: Any, axis: str, method: str, smooth: bool = True) -> None:
@@ -118,35 +96,30 @@ def _moving_average(curves: Floats) -> Floats:
     return uniform_filter1d(curves, _SMOOTHING, axis=1, mode="nearest").clip(0)
 
 
-def _transfer(findings: Findings) -> "Figure":
-    runs = findings.studies["M1"].series["M1", "closing"]
-    figure, grid = new_figure(1, 2, sharey=True)
+def _transfer(findings: Findings, reading: str, grid: Any) -> None:
+    runs = findings.studies[f"M1 {reading}"].series["M1", "closing"]
     for ax, (axis, top) in zip(grid[0], {"episode": 120, "step": 1000}.items(), strict=True):
         for name in (NOTHING, "init", "copy", "error xi=25"):
             _error_curve(ax, runs[name], axis, name.split()[0])
         count_axis(ax, axis, top)
         finish(ax, ylabel="test error on M1" * (axis == "episode"))
-    return shared_legend(figure)
 
 
-def _batch_sizes(findings: Findings, axis: str) -> "Figure":
-    figure, grid = new_figure(2, 4, size=(2.4, 2.1), sharey="row")
+def _batches(axis: str, findings: Findings, reading: str, grid: Any) -> None:
     tops = {"episode": (120, 400), "step": (1000, 8000)}[axis]
     for row, name, top in zip(grid, DRAWINGS, tops, strict=True):
-        runs = findings.studies[name].series[name, "closing"]
+        runs = findings.studies[f"{name} {reading}"].series[name, "closing"]
         for ax, size in zip(row, BATCH_SIZES, strict=True):
             for method in ("error", "w-copy"):
                 _error_curve(ax, runs[f"{method} xi={size}"], axis, method)
             count_axis(ax, axis, top)
             finish(ax).set_title(rf"{name}, $\xi$ = {size}", fontsize="medium")
         row[0].set_ylabel("test error")
-    return shared_legend(figure)
 
 
-def _wins(findings: Findings) -> "Figure":
-    figure, grid = new_figure(1, 4, size=(2.4, 2.5), sharey=True)
+def _wins(findings: Findings, reading: str, grid: Any) -> None:
     colours = dict(zip(RIVALS, ("#0072b2", "#fdd0a2", "#f08c3c", "#a63603"), strict=True))
-    cases = findings.tables["wins"].group_by("case", maintain_order=True)
+    cases = findings.tables["wins"].filter(reading=reading).group_by("case", maintain_order=True)
     for ax, ((case,), rows) in zip(grid[0], cases, strict=True):
         labels, bottom = list(map(str, rows["episodes"])), np.zeros(len(rows))
         for name, colour in (colours | {"all tie": "#e1e4e8"}).items():
@@ -155,28 +128,55 @@ def _wins(findings: Findings) -> "Figure":
         ax.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
         finish(ax, xlabel="episodes", ylim=(0, 1)).set_title(case, fontsize="medium")
         ax.grid(False)
-    grid[0, 0].set_ylabel("maps with the least test error")
+    grid[0, 0].set_ylabel("maps won")
+
+
+def _readings(findings: Findings) -> "Figure":
+    """Each reading searched: how close it comes to the paper, against how well `error` learns."""
+    figure, grid = new_figure(1, 1, size=(7.2, 3.4))
+    ax, table = grid[0, 0], findings.tables["readings"]
+    for at, name in enumerate(DEFINITIONS):
+        rows, style = table.filter(td_error=name), look(at) | {"linestyle": "", "markevery": 1}
+        ax.plot(rows["test error"], rows["distance"], label=name, markersize=5, **style)
+    ordered = table.filter(table["w-copy < error"] == 4)
+    ring: dict[str, Any] = {"ms": 11, "mfc": "none", "mec": "black", "label": "the paper's order"}
+    ax.plot(ordered["test error"], ordered["distance"], "o", **ring)
+    finish(ax, xlabel="mean test error of error", ylabel="distance from table 3", ylim=(0, None))
     return shared_legend(figure)
 
 
-def _random_maps(findings: Findings) -> "Figure":
-    figure, grid = new_figure(2, 4, size=(2.5, 2.2), sharey=True)
-    cases = [item for size in ("10x10", "15x15") for item in findings.studies[size].series.items()]
-    for column, (labels, runs) in zip(grid.T, cases, strict=True):
+def _random_maps(findings: Findings, reading: str, grid: Any) -> None:
+    cases = cases_of(*(findings.studies[f"{size} {reading}"] for size in RANDOM_MAPS))
+    for column, (case, runs) in zip(grid.T, cases.items(), strict=True):
         for ax, axis in zip(column, ("episode", "step"), strict=True):
-            for name in (NOTHING, "init", "copy", "error", "w-copy a=0.5", "w-copy-two-way"):
+            for name in SHOWN:
                 _error_curve(ax, runs[name], axis, name.split()[0], smooth=False)
             count_axis(ax, axis, runs["error"].marks[axis][-1])
             finish(ax).set_yscale("symlog", linthresh=1, linscale=0.4)
-        column[0].set_title(" ".join(labels), fontsize="medium")
+        column[0].set_title(case, fontsize="medium")
     for ax in grid[:, 0]:
-        ax.set(ylabel="test error", ylim=(-0.15, None))
-    return shared_legend(figure)
+        ax.set(ylabel="test error", ylim=(-0.15, 1e5))
 
 
-def _differences(findings: Findings) -> "Figure":
-    figure, grid = new_figure(1, 4, size=(2.5, 3.2), sharey=True)
-    cases = findings.tables["w-copy-against-error"].group_by("case", maintain_order=True)
+def _future_work(findings: Findings, reading: str, grid: Any) -> None:
+    *roads, day = grid[0]
+    cases = cases_of(findings.studies[f"town {reading}"])
+    for ax, (case, runs) in zip(roads, cases.items(), strict=True):
+        for name, series in runs.items():
+            _error_curve(ax, series, "episode", name, smooth=False)
+        count_axis(ax, "episode", series.marks["episode"][-1])
+        finish(ax).set_title(case, fontsize="medium")
+    for name, curves in findings.extra["days"][reading].items():
+        mean_band(day, READ_EVERY * np.arange(curves.shape[1]), curves, name, _LOOKS[name])
+    count_axis(day, "episode", 2 * len(RUSH) * PERIOD)
+    finish(day).set_title("town with two rush hours", fontsize="medium")
+    roads[0].set_yscale("symlog", linthresh=100, linscale=0.4)
+    roads[0].set(ylabel="test error (s)", ylim=(-10, None))
+
+
+def _differences(findings: Findings, reading: str, grid: Any) -> None:
+    table = findings.tables["w-copy-against-error"].filter(reading=reading)
+    cases = table.group_by("case", maintain_order=True)
     for ax, ((case,), rows) in zip(grid[0], cases, strict=True):
         for at, window in enumerate(WINDOWS):
             height, style = np.arange(len(rows)) + 0.24 * (at - 1), look(at)
@@ -189,14 +189,12 @@ def _differences(findings: Findings) -> "Figure":
         ax.set_yticks(range(len(rows)), names)
         finish(ax, ylim=(len(rows) - 0.5, -0.5), xlabel="w-copy \N{MINUS SIGN} error (%)")
         ax.set_title(case, fontsize="medium")
-    return shared_legend(figure)
 
 
-def _sizes(findings: Findings) -> "Figure":
-    figure, grid = new_figure(2, 3, size=(3.0, 2.4), sharey="row", sharex="col")
+def _sizes(findings: Findings, reading: str, grid: Any) -> None:
     for column, (kind, sizes) in zip(grid.T, SIZES.items(), strict=True):
         for method, style in _LOOKS.items():
-            rows = findings.tables["size"].filter(change=kind, method=method)
+            rows = findings.tables["size"].filter(reading=reading, change=kind, method=method)
             for ax, name in zip(column, ("test error", "steps to recover"), strict=True):
                 if method != NOTHING or name == "test error":
                     estimate = [rows[name + end].to_numpy() for end in ("", "_low", "_high")]
@@ -209,8 +207,7 @@ def _sizes(findings: Findings) -> "Figure":
     grid[0, 0].set_yscale("symlog", linthresh=1, linscale=0.4)
     grid[0, 0].set(ylabel="mean test error", ylim=(0, None))
     grid[1, 0].set_yscale("symlog", linthresh=100, linscale=0.4)
-    grid[1, 0].set(ylabel="median steps to recover", ylim=(-10, 1.4 * _NEVER))
+    grid[1, 0].set(ylabel="steps to recover", ylim=(-10, 1.4 * _NEVER))
     grid[1, 0].set_yticks(
         [0, 1e2, 1e3, 1e4, 1e5, _NEVER], ["0", "100", "1k", "10k", "100k", "never"]
     )
-    return shared_legend(figure)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 GREY = "#6e7781"
 # No two have the same period, so where curves coincide each shows through the other's gaps.
-_DASHES = ("-", *((0, dashes) for dashes in [(3, 3), (5, 2, 1, 2), (1.5, 2), (6, 5), (1, 1.7)]))
+_DASHES = ("-", *((0, dashes) for dashes in [(3, 3), (5, 2, 1, 2), (2.5, 1.2), (6, 5), (1, 1.7)]))
 _MARKERS = "os^Dv"
 _LINE: dict[str, Any] = {"linewidth": 1.4, "markersize": 3.5}
 _TITLES = {"failed": "origins failed", "gain": "gain W", "within": "runs within the tolerance"}

@@ -11,7 +11,7 @@ from wayshift.studies import statistics
 from wayshift.studies.comparison import Comparison, run_study
 from wayshift.studies.runner import Runner
 from wayshift.studies.study_file import read_study
-from wayshift.studies.tables import markdown, shown_rows, write_csv, write_text
+from wayshift.studies.tables import latex_float, markdown, shown_rows, write_csv, write_text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,6 +30,11 @@ class Findings:
         for name, table in self.tables.items():
             write_csv(table, folder / f"{name}.csv")
         write_text(str(self), folder / "summary.md")
+        floats = (
+            latex_float(caption, shown_rows(self.tables[name]))
+            for name, caption in self.captions.items()
+        )
+        write_text("\n\n".join(floats), folder / "summary.tex")
         records = {name: result.record for name, result in self.studies.items()}
         write_text(json.dumps(records, indent=1), folder / "record.json")
 
