@@ -172,8 +172,12 @@ class Rig:
         return float(np.exp(np.mean(logs)))
 
     def _mean_score(self, measure, seeds: int, cell: Cell, method, record: float, **extra) -> float:
-        tuning = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + seeds)
-        return np.mean([self._kept(measure, cell, method, s, **extra)["score"] for s in tuning])
+        scores = []
+        for seed in range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + seeds):
+            scores.append(self._kept(measure, cell, method, seed, **extra)["score"])
+            if sum(scores) > seeds * record and scores[0] > 2 * record:
+                break  # it can no longer win
+        return float(np.mean(scores))
 
 
 def parse():

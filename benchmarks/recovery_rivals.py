@@ -36,6 +36,7 @@ PAPERS = {
     "error": _RATE | {"epsilon": [0.1, 0.5], "batch_size": [25, 250]},
     "w-copy": _RATE | {"epsilon": [0.1, 0.5], "exponent": [0.5, 2.0]},
 }
+_CLEAR = 0.93  # of the best score; a smaller gain on a few seeds is mostly luck
 
 Score = Callable[[ws.Method, float], float]  # of a method, given the best score so far
 
@@ -58,7 +59,7 @@ class Store:
 
 
 def search(name: str, choices: dict, score: Score, record=np.inf) -> tuple[float, dict]:
-    """Coordinate descent: try each value of each setting in turn, and keep what is better.
+    """Coordinate descent: try each value of each setting in turn, and keep what is clearly better.
 
     A method that is then within 1.3 times the `record` of the others gets a second pass.
     """
@@ -70,7 +71,7 @@ def search(name: str, choices: dict, score: Score, record=np.inf) -> tuple[float
                 trial, own = best | {key: value}, scores[repr(best)]
                 if repr(trial) not in scores:
                     scores[repr(trial)] = score(ws.METHODS[name](**trial), min(record, own))
-                best = trial if scores[repr(trial)] < own else best
+                best = trial if scores[repr(trial)] < _CLEAR * own else best
         if scores[repr(best)] > 1.3 * record:
             break
     return scores[repr(best)], best
