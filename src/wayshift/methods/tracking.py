@@ -33,6 +33,7 @@ class Phase:
     opened: float  # what the change added to the gap
     excess: float  # the true cost of the moves made, less `ideal`
     ideal: float  # the least cost of the progress that they made towards the goal
+    paid: Floats  # at each reading: the excess so far
 
     @property
     def mean_gap(self) -> float:
@@ -157,7 +158,7 @@ class _Referee(Watcher):
         self._world = world
         self._spans = pairwise(sorted({0, steps, *(time for time in world.times if time < steps)}))
         self._start, self._end, self._next = 0, 0, 0
-        self._readings: list[tuple[int, float]] = []
+        self._readings: list[tuple[int, float, float]] = []
         self._opened, self._priced = 0.0, np.zeros(2)
         self._counted: Floats | float = 0.0
         self._truth: MDP
@@ -172,7 +173,8 @@ class _Referee(Watcher):
         if now == self._end and not self._turn(run):
             self._next = UNLIMITED
             return
-        self._readings.append((now - self._start, _gap(self._truth, run)))
+        self._price(run)
+        self._readings.append((now - self._start, _gap(self._truth, run), self._priced[0]))
         self._next = min(now + max(_CLOSEST, int(_SPACING * (now - self._start))), self._end)
 
     def end_session(self) -> None:
@@ -183,9 +185,10 @@ class _Referee(Watcher):
         """Close the phase, and begin the next if there is one."""
         if self._readings:
             self._price(run)
-            steps, gaps = map(np.array, zip(*self._readings, strict=True))
+            steps, gaps, paid = map(np.array, zip(*self._readings, strict=True))
             when = self._start, self._end - self._start
-            self.phases.append(Phase(*when, steps, gaps, self._opened, *self._priced.tolist()))
+            excess, ideal = self._priced.tolist()
+            self.phases.append(Phase(*when, steps, gaps, self._opened, excess, ideal, paid))
         else:
             self._truth = self._world.usual.truth(run.task)
         if (span := next(self._spans, None)) is None:

@@ -16,6 +16,7 @@ from wayshift.planning.task import Task, goal_node
 from wayshift.router.router import Router
 from wayshift.studies import draws
 from wayshift.studies.draws import Generator
+from wayshift.studies.sequences import changing
 from wayshift.studies.study import (
     OFFICE,
     RANDOM,
@@ -82,6 +83,8 @@ def _worlds(scenario: Scenario, seeds: Seeds) -> tuple[list[Aim], Aim]:
     new_goal = _new_goal(change, world.network, goal, rng)
     old_goals = [_place(world.network, place) for place in change.sources] or [goal]
     world, later = _changed(world, change, old_goals, new_goal, rng)
+    if change.sequence is not None:
+        later = changing(later, new_goal, change.sequence, int(rng.integers(2**63)))
     earlier = [] if change.scratch else [_aim(world, old, spec) for old in old_goals]
     return earlier, _aim(later, new_goal, spec)
 

@@ -15,8 +15,10 @@ from wayshift.planning.mdp import DeterministicMDP
 from wayshift.studies.fingerprint import fingerprint, versions
 from wayshift.studies.instances import Instance, make_instance
 from wayshift.studies.readings import Judge, Reader, marks
+from wayshift.studies.sequences import tracked
 from wayshift.studies.store import Outcome
 from wayshift.studies.study import Conditions, Scenario, Seeds, Study
+from wayshift.worlds.changing import ChangingSimulator
 
 _latest = threading.local()  # the instance in use; a Dask worker's threads must not share one
 
@@ -48,6 +50,9 @@ class StudyJob:
 
     def __call__(self) -> Outcome:
         case, conditions = self._case(), self.trial.conditions
+        if isinstance(case.world, ChangingSimulator):
+            start = case.sources[0].router, case.world, self.method
+            return tracked(*start, conditions, self.seeds.learner, self.trial.marks[0])
         reader = Reader(case.judge, self.trial.marks)
         if self.method is None:
             return Outcome(reader.finish(case.untouched()), "it takes no samples")

@@ -8,6 +8,7 @@ import numpy as np
 
 from wayshift.studies import statistics
 from wayshift.studies.labels import described
+from wayshift.studies.sequences import TRACKED
 from wayshift.studies.series import Series
 from wayshift.studies.study import Labels, Study
 from wayshift.studies.tables import interval, latex_float, markdown, number
@@ -72,6 +73,7 @@ def _row(method: str, series: Series, lead: str, rank: float | None) -> dict[str
         "rank": number(rank),
         "steps taken": number(float(np.median(scores["steps"]))),
         "gap": "" if np.isnan(gap) else "fails" if np.isinf(gap) else f"{gap:.2%}",
+        **{score.replace("_", " "): mean(score) for score in TRACKED},
         "test error": mean("test_error"),
         "mean test error": mean("mean_test_error") if lead == "mean_test_error" else "",
         "test return": mean("test_return"),

@@ -10,6 +10,7 @@ import numpy as np
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.studies.readings import AXES, COLUMNS, METRICS
 from wayshift.studies.recovery import recovery_step
+from wayshift.studies.sequences import TRACKED, totals_of
 from wayshift.studies.statistics import Estimate, mean, median
 from wayshift.studies.store import Outcome
 
@@ -25,6 +26,7 @@ SCORES: tuple[str, ...] = (
     "failed",
     "gain",
     "regret",
+    *TRACKED,
     "recovered",
     "steps_to_recover",
     "episodes_to_recover",
@@ -117,6 +119,8 @@ class Series:
             "steps_to_recover": steps,
             "episodes_to_recover": episodes,
         }
+        totals = np.array([totals_of(outcome) for outcome in self.outcomes.values()])
+        scores |= zip(TRACKED, totals.T, strict=True)
         return {name: scores[name] for name in SCORES}
 
     def _at_horizon(self, metric: str) -> Floats:

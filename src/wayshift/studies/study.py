@@ -28,6 +28,10 @@ Metric = Literal[
     "gain",
     "regret",
     "steps_to_recover",
+    "dynamic_regret",
+    "mean_gap",
+    "detection_delay",
+    "false_alarms",
 ]
 Count = Annotated[Whole, Field(ge=0, le=MAX_CELLS)]
 Side = Annotated[Whole, Field(ge=2, le=MAX_CELLS)]
@@ -85,10 +89,15 @@ class ChangeSpec(Table):
     sources: tuple[Any, ...] = ()  # the goals of the old routers, if not the map's
     announced: InstanceOf[Change] = field(default_factory=Change)
     true_costs: Any = None  # the hidden costs afterwards
+    sequence: dict[str, Any] | None = None  # changes that go on through the run; see `sequences`
     source: Any = None  # the environment afterwards, on a map that is one
     options: dict[str, Any] = field(default_factory=dict)  # the environment's, afterwards
 
     def __post_init__(self) -> None:
+        if self.sequence is not None and (
+            self.scratch or self.sources or self.goal or self.distance
+        ):
+            raise InputError("A sequence keeps the map's goal, and needs its old router.")
         if self.distance is not None and self.goal not in (None, RANDOM):
             raise InputError("distance draws a goal at random, so it cannot go with a goal.")
 
@@ -124,6 +133,7 @@ class Conditions(Budget):
     read_steps: Marks | None = None  # when to judge the policy; see `readings.marks`
     read_episodes: Marks | None = None
     horizon: Limit | None = None  # the steps over which gain and regret are compared
+    session: Limit | None = None  # in a sequence: the most steps between two calls of `adapt`
     rollouts: Annotated[Whole, Field(ge=0, le=1_000_000)] = 10  # a reading, where no truth is known
 
     def __post_init__(self) -> None:

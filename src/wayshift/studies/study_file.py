@@ -146,6 +146,9 @@ class _Reader:
         if entry.file is not None:
             listed = read_change(self._path(entry.file), _fixed_network(on)) + listed
         spec, costs = ChangeSpec(**_part(entry, ChangeSpec)), self._costs(entry.true_costs, on)
+        if spec.sequence and isinstance(regimes := spec.sequence.get("costs"), list):
+            read = [self._costs(each, on) for each in regimes]
+            spec = replace(spec, sequence=spec.sequence | {"costs": read})
         return replace(spec, announced=spec.announced + listed, true_costs=costs)
 
     def _costs(self, given: Any, on: MapSpec) -> Any:

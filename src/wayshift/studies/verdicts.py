@@ -23,6 +23,9 @@ class Verdict:
 
 def lead_metric(runs: Mapping[str, Series]) -> str:
     """The steps to recover, if some method recovers in most runs, or else the curve's height."""
+    for metric in ("dynamic_regret", "mean_gap"):  # only a sequence of changes has these
+        if any(not np.isnan(series.scores[metric]).all() for series in runs.values()):
+            return metric
     recovers = (np.mean(series.scores["recovered"]) > 0.5 for series in runs.values())
     return "steps_to_recover" if any(recovers) else area_metric(list(runs.values()))
 
