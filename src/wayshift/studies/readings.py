@@ -14,7 +14,7 @@ from wayshift.studies.study import Conditions
 AXES = ("step", "episode")
 METRICS: tuple[str, ...] = ("test_error", "gap", "failed", "gain", "regret", "test_return")
 COLUMNS = (*AXES, *METRICS)
-FINAL = len(AXES)  # in place of an axis: the reading at the end of a run
+FINAL: int = len(AXES)  # in place of an axis: the reading at the end of a run
 
 _EVEN_MARKS = 40
 

@@ -23,7 +23,7 @@ from wayshift.worlds.changing import ChangingSimulator
 from wayshift.worlds.sequences import drifting_costs, recurring_jams, switching_regimes
 from wayshift.worlds.simulator import Simulator
 
-TRACKED = ("dynamic_regret", "mean_gap", "detection_delay", "false_alarms")
+TRACKED: tuple[str, ...] = ("dynamic_regret", "mean_gap", "detection_delay", "false_alarms")
 _TOTALS = FINAL + 1  # in place of an axis: the row that holds those
 _OWN_KEYS = {"jams": {"places", "edges"}, "drift": {"spread", "persistence"}, "regimes": {"costs"}}
 
