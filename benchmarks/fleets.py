@@ -40,7 +40,7 @@ def real_map(data, name):
         xy = points[network.node_ids - 1][:, [2, 1]]
         network = replace(network, xy=xy, about=About(name, "m", geographic=True))
         return network, np.maximum(hourly[:, 8], network.costs / 25)
-    network = chicago(data) if name == "Chicago" else ws.read_network(data / FILES[name])
+    network = ws.read_network(data / FILES[name])
     seconds = network.costs if network.about.unit == "s" else network.costs / 10
     return network, 0.05 + seconds * np.random.default_rng(0).lognormal(0.2, 0.4, len(seconds))
 

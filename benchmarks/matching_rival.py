@@ -66,7 +66,7 @@ class Fastmm:
         return edges[int(skip) : len(edges) - int(short)]
 
     def best_settings(self, tracks, noise, wrong):
-        """Coordinate descent on the very pings that it is judged on, twice over each setting."""
+        """Coordinate descent on the error, twice over each setting."""
         choices = {
             "error": [noise * factor for factor in (0.5, 1, 1.5, 2, 3, 5, 8, 15)],
             "reverse": [noise * factor for factor in (0, 1, 2, 4, 8)],

@@ -30,14 +30,13 @@ class Prior(NamedTuple):
     beta_detour: float = 0.5  # and for each unit of the detour that is usual in that time
     haste: float = 0.5  # weight = length * slowness ** haste
     turn: float = 0.25  # for a right angle
-    junction: float = 0.2  # for each junction, times the logarithm of its ways out
-    habit: float = 0.7  # for a turn, times the logarithm of how much likelier another one is
     trips: float = 3.0  # that the prior on a turn's chance is worth
+    guessed: float = 0.3  # what a turn counts for if no ping lies on the edge that it enters
     novelty: float = 0.1  # the chance that a driver ignores the fleet's habits
     u_turn: float = 5.0
     closed: float = 4.0  # for entering a closed edge: the pings may be older than the closure
-    early: float = 2.0  # weight of the timing where the vehicle was sooner than expected
-    late: float = 1.0  # and where it was later, which any wait explains
+    early: float = 1.5  # weight of the timing where the vehicle was sooner than expected
+    late: float = 0.75  # and where it was later, which any wait explains
     fastest: float = 6.0  # times the expected speed, past which a route is impossible
     tail: float = 6.0  # past this, the penalty of the best transition grows as its logarithm
     outlier: float = 10.0  # for passing over one fix

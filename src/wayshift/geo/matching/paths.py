@@ -67,7 +67,9 @@ class Decoder:
                 done = int(np.flatnonzero(fixes.starts[: done + 1])[-1]) or done
             paths = self._paths(pings.point[rows], fixes, done, begin)
             yield paths
-            turns.count(paths.edge[:-1][paths.follows[1:]], paths.edge[1:][paths.follows[1:]])
+            item = np.flatnonzero(paths.follows)
+            pinged = np.diff(paths.at.searchsorted(line_of(paths.edge, self.roads.length))) > 0
+            turns.count(paths.edge[item - 1], paths.edge[item], pinged[item])
             begin = paths.end
 
     @cached_property

@@ -18,24 +18,26 @@ class Turns:
 
     def __init__(self, roads: Roads, usable: Flags, prior: Prior) -> None:
         self._roads, self._prior = roads, prior
-        choices = np.diff(roads.turn_first)
-        arriving = np.repeat(roads.arriving, choices)
+        arriving = np.repeat(roads.arriving, np.diff(roads.turn_first))
         cosine = (arriving * roads.leaving[roads.turn].conj()).real
         angle = np.where(cosine < _REVERSAL, prior.u_turn, prior.turn * np.maximum(1 - cosine, 0))
         self._fixed: Floats = angle + np.where(usable[roads.turn], 0, prior.closed)
         self._seen = np.zeros(len(roads.turn))
-        self.penalty = self._fixed + prior.junction * np.log(np.repeat(choices, choices))
+        self.penalty = self._fixed.copy()
 
-    def count(self, before: Ints, after: Ints) -> None:
-        """Note that each edge of `before` was followed by that of `after`."""
+    def count(self, before: Ints, after: Ints, pinged: Flags) -> None:
+        """Note that each edge of `before` was followed by that of `after`, perhaps `pinged` on.
+
+        A turn that was only guessed counts for less, or an early guess would confirm itself.
+        """
         roads, prior = self._roads, self._prior
         owner, turn = spans(roads.turn_first, before)
-        np.add.at(self._seen, turn[roads.turn[turn] == after[owner]], 1)
+        taken = roads.turn[turn] == after[owner]
+        np.add.at(self._seen, turn[taken], np.where(pinged, 1.0, prior.guessed)[owner[taken]])
         owner, turn = spans(roads.turn_first, np.unique(before))
         choices, seen = np.bincount(owner)[owner], self._seen[turn]
         chance = (seen + prior.trips / choices) / (np.bincount(owner, seen)[owner] + prior.trips)
         chance += prior.novelty * (1 / choices - chance)
-        likeliest = np.maximum.reduceat(chance, np.flatnonzero(np.diff(owner, prepend=-1)))
-        likeliest = np.repeat(likeliest, np.unique(owner, return_counts=True)[1])
-        choice = prior.habit * np.log(likeliest / chance) - prior.junction * np.log(likeliest)
-        self.penalty[turn] = self._fixed[turn] + choice
+        likeliest = np.zeros(len(before))
+        np.maximum.at(likeliest, owner, chance)
+        self.penalty[turn] = self._fixed[turn] + np.log(likeliest[owner] / chance)
