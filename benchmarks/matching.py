@@ -31,11 +31,11 @@ from wayshift.geo.matching.roads import plane_roads
 
 # Noise in metres, seconds between pings, seconds over which the error drifts, trips.
 CELLS = [
-    *((noise, 1, 0, 100) for noise in (5, 15)),
-    (10, 3, 30, 200),
-    *((noise, 10, 0, 500) for noise in (5, 15)),
-    *((noise, 30, 0, 1500) for noise in (5, 15, 30)),
-    (15, 60, 0, 2000),
+    *((noise, 1, 0, 500) for noise in (5, 15)),
+    (10, 3, 30, 1000),
+    *((noise, 10, 0, 3000) for noise in (5, 15)),
+    *((noise, 30, 0, 3000) for noise in (5, 15, 30)),
+    (15, 60, 0, 3000),
     *((noise, 120, 0, 3000) for noise in (5, 15)),
 ]
 TUNED_ON = 4_000  # pings: the first of those that fastmm is then judged on
@@ -61,7 +61,7 @@ def compared(network, truth, routes, folder, noise, interval, memory, count):
     ours = found["vehicle"].to_numpy(), found["edge"].replace_strict(place).to_numpy()
     our_time = seconds(lambda: ws.match_pings(network, pings), 2)
     rival = Fastmm(network, interval, folder)
-    tracks, few = rival.tracks(pings), max(count * TUNED_ON // len(pings), 20)
+    tracks, few = rival.tracks(pings), max(count * TUNED_ON // len(pings), 40)
     wrong = partial(length_wrong, network, tuple(part[real[0] < few] for part in real))
     settings = rival.best_settings(tracks[:few], noise, wrong)
     theirs, their_time = rival.match(tracks, **settings)

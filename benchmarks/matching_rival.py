@@ -1,5 +1,6 @@
 """fastmm, a C++ matcher with a precomputed table of shortest paths, at its best settings."""
 
+import math
 import time
 
 import fastmm
@@ -8,6 +9,15 @@ import numpy as np
 from wayshift.geo.matching.roads import on_plane, plane_roads
 
 FASTEST_DRIVER = 25  # m/s: the table reaches as far as that goes between two pings
+
+
+def thinned(track, spacing):
+    """Its README advises filtering out jitter. So a ping close to the last one kept is dropped."""
+    kept = track[:1]
+    for ping in track[1:]:
+        if ping is track[-1] or math.dist(ping[:2], kept[-1][:2]) >= spacing:
+            kept.append(ping)
+    return kept
 
 
 class Fastmm:
@@ -35,10 +45,11 @@ class Fastmm:
         point = on_plane(self.network, pings[:, 2:].to_numpy())
         rows = np.column_stack([point.real, point.imag, pings["time"]])
         parts = np.split(rows, np.flatnonzero(np.diff(pings["vehicle"])) + 1)
-        return [fastmm.Trajectory.from_xyt_tuples(list(map(tuple, p.tolist()))) for p in parts]
+        return [list(map(tuple, part.tolist())) for part in parts]
 
-    def match(self, tracks, mode, candidates, radius, error, reverse):
+    def match(self, tracks, mode, candidates, radius, error, reverse, spacing):
         """(vehicle, edge) for each edge, and the CPU seconds inside its `match` alone."""
+        tracks = [fastmm.Trajectory.from_xyt_tuples(thinned(each, spacing)) for each in tracks]
         speed = self.speed if mode == "fastest" else None
         match, began = self.matchers[mode].match, time.process_time()
         results = [match(track, candidates, radius, error, reverse, speed) for track in tracks]
@@ -70,6 +81,7 @@ class Fastmm:
         choices = {
             "error": [noise * factor for factor in (0.5, 1, 1.5, 2, 3, 5, 8, 15)],
             "reverse": [noise * factor for factor in (0, 1, 2, 4, 8)],
+            "spacing": [noise * factor for factor in (0, 2, 4, 8)],
             "candidates": [4, 8, 16, 32],
             "radius": [noise * factor for factor in (2, 3, 4, 6, 10)],
             "mode": list(self.matchers),

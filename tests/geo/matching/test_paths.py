@@ -105,7 +105,7 @@ def test_without_the_terms_for_turns_and_time_a_route_is_scipys_shortest():
     pairs = np.random.default_rng(0).permutation(np.argwhere((best > 600) & (best < 1200)))[:50]
     time = np.column_stack([np.zeros(50), best[tuple(pairs.T)] / 10]).ravel()
     pings = Pings(np.arange(100) // 2, time, on_plane(network, network.xy[pairs.ravel()]), time)
-    plain = Prior(turn=0.0, early=0.0, late=0.0)
+    plain = Prior(turn=0.0, junction=0.0, early=0.0, late=0.0)
     (found,) = Matcher(network, pings, length, prior=plain).traversals()
     assert np.allclose(np.bincount(found.track, length[found.edge]), best[tuple(pairs.T)])
 

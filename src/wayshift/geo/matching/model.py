@@ -30,6 +30,7 @@ class Prior(NamedTuple):
     beta_detour: float = 0.5  # and for each unit of the detour that is usual in that time
     haste: float = 0.5  # weight = length * slowness ** haste
     turn: float = 0.25  # for a right angle
+    junction: float = 0.05  # for a junction, times the logarithm of its ways on
     trips: float = 3.0  # that the prior on a turn's chance is worth
     guessed: float = 0.3  # what a turn counts for if no ping lies on the edge that it enters
     novelty: float = 0.1  # the chance that a driver ignores the fleet's habits
@@ -42,7 +43,7 @@ class Prior(NamedTuple):
     outlier: float = 10.0  # for passing over one fix
     off_map: float = 6.0  # for each fix of a stretch off the map
     switch: float = 8.0  # for leaving the map, and for coming back
-    beam: float = 5.0  # states this far behind the best are dropped
+    beam: float = 4.0  # states this far behind the best are dropped
     reach: float = 50.0  # no route with a greater penalty is looked for
 
 

@@ -18,10 +18,12 @@ class Turns:
 
     def __init__(self, roads: Roads, usable: Flags, prior: Prior) -> None:
         self._roads, self._prior = roads, prior
-        arriving = np.repeat(roads.arriving, np.diff(roads.turn_first))
+        choices = np.diff(roads.turn_first)
+        arriving = np.repeat(roads.arriving, choices)
         cosine = (arriving * roads.leaving[roads.turn].conj()).real
         angle = np.where(cosine < _REVERSAL, prior.u_turn, prior.turn * np.maximum(1 - cosine, 0))
         self._fixed: Floats = angle + np.where(usable[roads.turn], 0, prior.closed)
+        self._fixed += prior.junction * np.log(np.repeat(choices, choices))
         self._seen = np.zeros(len(roads.turn))
         self.penalty = self._fixed.copy()
 

@@ -34,42 +34,49 @@ def forward(
             return fix
         point = fixes.point[fix]
         count = find_candidates(roads, cells, point, radius, found)
-        reset(search, count)
         for at in range(count):
             search.emission[at] = emission(model, found.squared[at])
+            search.score[at], search.way[at] = np.inf, BEGAN
         best = best_state(lattice, fix - 1) if fix else -1
         if count and fix and not fixes.starts[fix]:
-            straight = apart(point, fixes.point[fix - 1])
-            taken = fixes.time[fix] - fixes.time[fix - 1]
-            rate = detour_rate(model, straight if straight > 0 else 0.0, taken)
-            step = Step(steps + fix, point, fixes.time[fix], rate, count)
-            _add_sources(roads, model, fixes, found, search, step, lattice, fix)
-            ceiling = lattice.score[best] + model.prior.reach
-            explore(roads, model, found, search, step, lattice, fixes.time, ceiling)
-            _fatten_tail(model, search, lattice, fix, count)
+            _transitions(roads, model, fixes, found, search, lattice, fix, count, steps)
         _add_layer(model, found, search, lattice, fix, count, best, fixes.starts[fix] or not fix)
     return len(fixes.time)
 
 
 @inline
-def _add_sources(
+def _transitions(
     roads: Roads,
     model: Model,
     fixes: Fixes,
     found: Candidates,
     search: Search,
-    step: Step,
     lattice: Lattice,
     fix: int,
+    count: int,
+    steps: int,
 ) -> None:
-    """The states of the last fix and, as if that were an outlier, those of the one before."""
-    for back in range(1, 2 if fix == 1 or fixes.starts[fix - 1] else 3):
-        earlier = fix - back
-        straight, taken = apart(step.point, fixes.point[earlier]), step.time - fixes.time[earlier]
-        shift = (back - 1) * model.prior.outlier - step.rate * straight
-        for state in range(lattice.layer[earlier] + 1, lattice.layer[earlier + 1]):
-            score = lattice.score[state] + shift
-            add_source(roads, model, found, search, step, lattice, state, score, taken)
+    """Search from the last fix. If that goes badly, search again as if it may be an outlier."""
+    point, time, prior = fixes.point[fix], fixes.time[fix], model.prior
+    straight = apart(point, fixes.point[fix - 1])
+    rate = detour_rate(model, straight if straight > 0 else 0.0, time - fixes.time[fix - 1])
+    ceiling = lattice.score[best_state(lattice, fix - 1)] + prior.reach
+    for depth in (1, 2):
+        step = Step(2 * (steps + fix) + depth, point, time, rate, count)
+        reset(search, count)
+        for earlier in range(fix - depth, fix):
+            shift = (fix - 1 - earlier) * prior.outlier - rate * apart(point, fixes.point[earlier])
+            taken = time - fixes.time[earlier]
+            for state in range(lattice.layer[earlier] + 1, lattice.layer[earlier + 1]):
+                score = lattice.score[state] + shift
+                add_source(roads, model, found, search, step, lattice, state, score, taken)
+        explore(roads, model, found, search, step, lattice, fixes.time, ceiling)
+        if fix == 1 or fixes.starts[fix - 1]:
+            break
+        least = search.score[search.score[:count].argmin()]
+        if least < lattice.score[best_state(lattice, fix - 2)] + prior.outlier:
+            break
+    _fatten_tail(model, search, lattice, fix, count)
 
 
 @inline
