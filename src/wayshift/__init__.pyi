@@ -24,6 +24,7 @@ from .methods.tracking import Tracking, track
 from .methods.transfer.library import PolicyLibrary
 from .methods.transfer.restarts import Copy, Error, Init, WCopy, WCopyTwoWay
 from .methods.transfer.reuse import PiReuse, Prq, ValueReuse
+from .methods.transfer.successor import SfGpi
 from .network.change import Change
 from .network.network import Network
 from .planning.demand import Demand
@@ -101,6 +102,7 @@ __all__ = [
     "Replan",
     "Route",
     "Router",
+    "SfGpi",
     "Simulator",
     "SumoWorld",
     "Thompson",

@@ -75,7 +75,7 @@ def adapt(
         raise InputError("adapt takes a Router, or a list of them, before the world.")
     demand = routers[0].demand if demand is None and origins is None else demand
     request = Request(make_method(method), steps, episodes, seed, starts, origins, watchers, demand)
-    sources = sources_of(routers, _network_of(world))
+    sources = sources_of(routers, world)
     first, found = routers[0], sources[0].match
     if isinstance(world, World) and not world.announces:
         found = with_changes_kept(first, found, world)
@@ -112,8 +112,11 @@ def solve(
     return Router(task, solution, belief, summary, q=q, outcomes=outcomes)
 
 
-def sources_of(routers: Sequence[Router], network: Network) -> list[Source]:
-    """The routers as seen from `network`, with whatever only the first knew appended, closed."""
+def sources_of(routers: Sequence[Router], world: World | Network) -> list[Source]:
+    """The routers as seen from the world, with whatever only the first knew appended, closed."""
+    network = _network_of(world)
+    if isinstance(world, World):
+        network = world.network_after([each.network for each in routers])
     found = merge(routers[0].network, network)
     others = [Source(each, match(each.network, found.network)) for each in routers[1:]]
     return [Source(routers[0], found), *others]

@@ -17,7 +17,7 @@ from wayshift.planning.mdp import routing_mdp
 from wayshift.planning.task import Task
 
 FIRST_RATE = 0.5
-_HALVED = 100.0  # on a reward task: the samples of a pair by which its rate has halved
+HALVED = 100.0  # on a reward task: the samples of a pair by which its rate has halved
 _GROWTH = 1.3  # of the step count between checks
 _STILL = 0.002  # the values have stalled if their sum moved by less than this share
 _PATIENCE = 24  # stalled checks
@@ -48,7 +48,7 @@ class QMethod(Method):
 
     def learner(self, run: Run) -> Any:
         if self.learning_rate is None and run.task.rewards:
-            return AnnealedQLearning(FIRST_RATE, _HALVED, self.discount_in(run), run.tally.sums)
+            return AnnealedQLearning(FIRST_RATE, HALVED, self.discount_in(run), run.tally.sums)
         rate = float(self.learning_rate or FIRST_RATE)
         return QLearning(rate, self.discount_in(run), free_moves(run))
 

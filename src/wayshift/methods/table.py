@@ -13,6 +13,7 @@ from wayshift.methods.baselines.psrl import Psrl
 from wayshift.methods.repair.method import Repair
 from wayshift.methods.transfer.restarts import Copy, Error, Init, WCopy, WCopyTwoWay
 from wayshift.methods.transfer.reuse import PiReuse, Prq, ValueReuse
+from wayshift.methods.transfer.successor import SfGpi
 
 _METHODS: list[type[Method]] = [
     Detect,
@@ -31,6 +32,7 @@ _METHODS: list[type[Method]] = [
     PiReuse,
     ValueReuse,
     Prq,
+    SfGpi,
     Init,
     Copy,
     Error,

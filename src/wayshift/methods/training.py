@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from wayshift.core.arrays import Floats, Ints
+from wayshift.core.arrays import NO_PAIR, Floats, Ints
 from wayshift.core.errors import InputError, Interrupted, WorldError
 from wayshift.core.units import time_unit
 from wayshift.costs.findings import changed_edges, regional_changes
@@ -13,6 +13,7 @@ from wayshift.costs.model import CostModel
 from wayshift.costs.statistics import Statistics
 from wayshift.loop.tally import OutcomeTally
 from wayshift.methods.accounts import Judge
+from wayshift.methods.base import Conclusion
 from wayshift.methods.qlearning import QMethod
 from wayshift.methods.recorded import TakenLog, earlier_model
 from wayshift.methods.request import Request, run_setting
@@ -20,7 +21,7 @@ from wayshift.methods.run import Run
 from wayshift.methods.source import Source
 from wayshift.network.ids import Id
 from wayshift.network.network import Network
-from wayshift.planning.mdp import DeterministicMDP, Gap
+from wayshift.planning.mdp import DeterministicMDP, Gap, Solution
 from wayshift.planning.task import Task, routing_task
 from wayshift.router.router import Router
 from wayshift.router.statistics import (
@@ -152,6 +153,8 @@ class _Training:
         estimate = np.nan if run.estimated_gap is None else run.estimated_gap
         rows = [row for row in self.judge.rows if self.world and row[0] < summary.steps]
         curve = np.array([*rows, (summary.steps, estimate, last)], float)
+        if named := run.sampler and run.sampler.discovered(task.network):
+            task, learnt = _without_spare_states(replace(task, network=named), learnt)
         return Router(
             task,
             learnt.solution,
@@ -206,6 +209,16 @@ class _Training:
             changed=changed,
             notes=notes,
         )
+
+
+def _without_spare_states(task: Task, learnt: Conclusion) -> tuple[Task, Conclusion]:
+    """A state that no observation has taken is closed, so that it is in no policy."""
+    spare = task.network.nodes.values < 0
+    network = task.network.restated(node_closed=task.network.node_closed | spare)
+    value, best = learnt.solution
+    solution = Solution(np.where(spare, -np.inf, value), np.where(spare, NO_PAIR, best))
+    q = None if learnt.q is None else np.where(spare[task.layout.source], -np.inf, learnt.q)
+    return replace(task, network=network), replace(learnt, solution=solution, q=q)
 
 
 def count_cut_off(task: Task, value: Floats) -> int | None:

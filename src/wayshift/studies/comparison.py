@@ -22,7 +22,7 @@ from wayshift.studies.readings import AXES, COLUMNS, marks
 from wayshift.studies.runner import Runner
 from wayshift.studies.series import SCORES, Horizon, Series, common_horizon
 from wayshift.studies.store import Outcome
-from wayshift.studies.study import NOTHING, Labels, Metric, Study
+from wayshift.studies.study import NOTHING, Labels, Metric, Scenario, Study
 from wayshift.studies.sweeps import Sweep, judged_sweeps, setting_columns, tuning_study
 from wayshift.studies.tables import frame, write_csv, write_text
 from wayshift.studies.verdicts import mean_ranks, pairwise_tests
@@ -72,7 +72,7 @@ class Comparison:
         self.errors = {run: why for run, why in runs.items() if isinstance(why, str)}
         self.tuning: Mapping[tuple[Labels, str], Sweep] = {}  # by scenario and method
         self.series: dict[Labels, dict[str, Series]] = {}  # by scenario and method
-        for scenario in self.scenarios:
+        for each, scenario in zip(study.scenarios, self.scenarios, strict=True):
             by_method = {
                 method: {
                     seed: outcome
@@ -81,7 +81,7 @@ class Comparison:
                 }
                 for method in self.methods
             }
-            self.series[scenario] = _series(study, by_method, self.main_axis)
+            self.series[scenario] = _series(study, each, by_method, self.main_axis)
 
     @property
     def main_axis(self) -> str:
@@ -271,13 +271,13 @@ class Comparison:
 
 
 def _series(
-    study: Study, runs: Mapping[str, Mapping[int, Outcome]], main_axis: str
+    study: Study, scenario: Scenario, runs: Mapping[str, Mapping[int, Outcome]], main_axis: str
 ) -> dict[str, Series]:
     """The methods that finished a run of one scenario, on the same marks and horizon."""
     ends = np.reshape(
         [each.rows[-1, 1:3] for done in runs.values() for each in done.values()], (-1, 2)
     )
-    reached, given = _reached_marks(study, ends), study.conditions.horizon
+    reached, given = _reached_marks(study, scenario, ends), study.conditions.horizon
     horizon = Horizon("step", given) if given else common_horizon(ends, reached, main_axis)
     chooses = {name for name, method in study.methods.items() if method and method.chooses_starts}
     return {
@@ -287,11 +287,11 @@ def _series(
     }
 
 
-def _reached_marks(study: Study, ends: Floats) -> dict[str, Ints]:
+def _reached_marks(study: Study, scenario: Scenario, ends: Floats) -> dict[str, Ints]:
     """By axis: all the marks of a budget; without one, those up to the end of the longest run."""
     longest = ends.max(axis=0, initial=0)
     budgets, reached = (study.conditions.steps, study.conditions.episodes), {}
-    for at, counts in enumerate(marks(study.conditions)):
+    for at, counts in enumerate(marks(study.conditions, scenario.by_rollouts)):
         reached[AXES[at]] = (
             counts if budgets[at] else counts[: counts.searchsorted(longest[at]) + 1]
         )

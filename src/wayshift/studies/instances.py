@@ -1,6 +1,6 @@
 """Making one instance of a scenario: the old routers and the changed world that all methods get."""
 
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ from wayshift.worlds.base import World
 from wayshift.worlds.gym.world import PREFIX, gym_world
 from wayshift.worlds.office import Office
 from wayshift.worlds.simulator import Simulator
+from wayshift.worlds.trip_log import TripLog
 
 Aim = tuple[World, Id | None]  # a world, and the goal that a learner is told
 
@@ -56,10 +57,13 @@ def make_instance(scenario: Scenario, seeds: Seeds, before: Before) -> Instance:
     return Instance(routers, *later)
 
 
-def check_scenario(scenario: Scenario) -> None:
-    """Raise now what every run would raise later."""
+def checked_scenario(scenario: Scenario, rollouts: int) -> Scenario:
+    """Raise now what every run would raise later, and settle how its policies are judged."""
     world, goal = _worlds(scenario, Seeds(0, 0, 0))[1]
-    world.task(world.network, goal)
+    unknown = world.truth(world.task(world.network, goal)) is None
+    return replace(
+        scenario, by_rollouts=unknown and rollouts > 0 and not isinstance(world, TripLog)
+    )
 
 
 def _solved(world: World, goal: Id | None) -> Router:

@@ -15,6 +15,7 @@ from wayshift.planning.mdp import DeterministicMDP
 from wayshift.studies.fingerprint import fingerprint, versions
 from wayshift.studies.instances import Instance, make_instance
 from wayshift.studies.readings import Judge, Reader, marks
+from wayshift.studies.rollouts import Rollouts
 from wayshift.studies.sequences import tracked
 from wayshift.studies.store import Outcome
 from wayshift.studies.study import Conditions, Scenario, Seeds, Study
@@ -53,15 +54,20 @@ class StudyJob:
         if isinstance(case.world, ChangingSimulator):
             start = case.sources[0].router, case.world, self.method
             return tracked(*start, conditions, self.seeds.learner, self.trial.marks[0])
-        reader = Reader(case.judge, self.trial.marks)
+        reader = Reader(case.judge, self.trial.marks, self.trial.scenario.by_rollouts)
         if self.method is None:
-            return Outcome(reader.finish(case.untouched()), "it takes no samples")
-        budget = conditions.steps, conditions.episodes
-        request = Request(
-            self.method, *budget, self.seeds.learner, conditions.starts, None, [reader]
-        )
-        best, stopped = train_policy(case.world, case.network, case.goal, case.sources, request)
-        return Outcome(reader.finish(best), stopped, reader.notes)
+            best, stopped = case.untouched(), "it takes no samples"
+        else:
+            budget = conditions.steps, conditions.episodes
+            request = Request(
+                self.method, *budget, self.seeds.learner, conditions.starts, None, [reader]
+            )
+            best, stopped = train_policy(case.world, case.network, case.goal, case.sources, request)
+        rollouts = None
+        if self.trial.scenario.by_rollouts:
+            task = reader.named(case.task)
+            rollouts = Rollouts(case.world, task, conditions.rollouts, self.seeds.learner)
+        return Outcome(reader.finish(best, rollouts), stopped, reader.notes)
 
     def _case(self) -> "_Case":
         if getattr(_latest, "key", None) != (self.trial.key, self.seeds):
@@ -74,13 +80,12 @@ class StudyJob:
 
 def study_jobs(study: Study) -> dict[tuple[tuple[str, str], str, int], StudyJob]:
     """By (scenario, method, seed). They go seed by seed, so that an instance is made only once."""
-    counts = [axis.tolist() for axis in marks(study.conditions)]
     trials = [
         Trial(
             fingerprint(versions(), each.map, each.change, study.conditions),
             each,
             study.conditions,
-            counts,
+            [axis.tolist() for axis in marks(study.conditions, each.by_rollouts)],
         )
         for each in study.scenarios
     ]
@@ -105,14 +110,14 @@ class _Case:
 
     def __init__(self, instance: Instance) -> None:
         self.world, self.goal = instance.world, instance.goal
-        self.sources = sources_of(instance.routers, self.world.network) if instance.routers else []
+        self.sources = sources_of(instance.routers, self.world) if instance.routers else []
         self.network = self.sources[0].match.network if self.sources else self.world.network
-        self._task = self.world.task(self.network, self.goal)
-        self.judge = Judge(self.world.truth(self._task))
+        self.task = self.world.task(self.network, self.goal)
+        self.judge = Judge(self.world.truth(self.task))
 
     def untouched(self) -> Ints:
         """The policy of doing nothing: the old one or, with none, the best on nominal costs."""
-        task = self._task
+        task = self.task
         if not task.rewards:
             nominal = DeterministicMDP(task, self.network.costs)
             return self.sources[0].best() if self.sources else nominal.solution.best

@@ -1,6 +1,7 @@
 """Judging a policy against the hidden truth while it learns, by step and by episode."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,8 @@ from wayshift.core.arrays import Floats, Ints
 from wayshift.methods.measures import value_error
 from wayshift.methods.run import UNLIMITED, Run, Watcher
 from wayshift.planning.mdp import MDP
+from wayshift.planning.task import Task
+from wayshift.studies.rollouts import Rollouts
 from wayshift.studies.study import Conditions
 
 AXES = ("step", "episode")
@@ -16,19 +19,25 @@ METRICS: tuple[str, ...] = ("test_error", "gap", "failed", "gain", "regret", "te
 COLUMNS = (*AXES, *METRICS)
 FINAL: int = len(AXES)  # in place of an axis: the reading at the end of a run
 
-_EVEN_MARKS = 40
+_EVEN_MARKS, _ROLLOUT_MARKS = 40, 20
 
 
-def marks(conditions: Conditions) -> tuple[Ints, Ints]:
+def marks(conditions: Conditions, by_rollouts: bool = False) -> tuple[Ints, Ints]:
     """The step counts and the episode counts at which policies are read.
 
     Methods differ a thousandfold in the steps they need, so those go 20 to a decade. Episodes go
-    evenly through their budget or, without one, 5 to a decade.
+    evenly through their budget or, without one, 5 to a decade. Rollouts are dear, so they get
+    fewer marks, and only along the axis that the budget counts.
     """
     steps, episodes = conditions.steps, conditions.episodes
+    by_step = _ladder(20, 1)
     by_episode = np.linspace(0, episodes, _EVEN_MARKS + 1) if episodes else _ladder(5, 0)
+    if by_rollouts:
+        budget, none = episodes or steps, np.zeros(0)
+        few = np.linspace(0, budget, _ROLLOUT_MARKS + 1) if budget else _ladder(3, 2)
+        by_step, by_episode = (none, few) if episodes else (few, none)
     return (
-        np.union1d(_within(conditions.read_steps, _ladder(20, 1), steps), conditions.horizon or 0),
+        np.union1d(_within(conditions.read_steps, by_step, steps), conditions.horizon or 0),
         _within(conditions.read_episodes, by_episode, episodes),
     )
 
@@ -73,13 +82,24 @@ class Judge:
 
 
 class Reader(Watcher):
-    """Keeps a row of (axis, *COLUMNS) for each mark that a run passes, and one for its end."""
+    """Keeps a row of (axis, *COLUMNS) for each mark that a run passes, and one for its end.
 
-    def __init__(self, judge: Judge, counts: Sequence[Sequence[int]]) -> None:
+    Policies that are to be played wait until the run is over, so that they cannot disturb it.
+    """
+
+    def __init__(
+        self, judge: Judge, counts: Sequence[Sequence[int]], keeps_policies: bool = False
+    ) -> None:
         self._judge, self._marks = judge, [[*axis, UNLIMITED] for axis in counts]
         self._passed = [0, 0]
         self._rows: list[tuple[float, ...]] = []
+        self._policies: list[Ints] | None = [] if keeps_policies else None  # by row
         self._run: Run | None = None
+
+    def named(self, task: Task) -> Task:
+        """`task`, with the states that the run has discovered."""
+        network = self._run and self._run.sampler and self._run.sampler.discovered(task.network)
+        return replace(task, network=network) if network else task
 
     @property
     def notes(self) -> str:
@@ -95,12 +115,18 @@ class Reader(Watcher):
             while reading[axis] >= marks[self._passed[axis]]:
                 self._rows.append((axis, *reading))
                 self._passed[axis] += 1
+                if self._policies is not None:
+                    self._policies.append(run.table.best.copy())
 
-    def finish(self, best: Ints) -> Floats:
+    def finish(self, best: Ints, rollouts: Rollouts | None = None) -> Floats:
         """All rows. The concluded policy stands in for any read after the last step."""
         last = self._reading(best)
         earlier = [row for row in self._rows if row[1] < last[0]]
-        return np.array([*earlier, (FINAL, *last)], float)
+        rows = np.array([*earlier, (FINAL, *last)], float)
+        if rollouts and self._policies is not None:
+            policies = [*self._policies[: len(earlier)], best]
+            rows[:, 1 + COLUMNS.index("test_return")] = list(map(rollouts.mean_return, policies))
+        return rows
 
     def _reading(self, best: Ints) -> tuple[float, ...]:
         if (run := self._run) is None:

@@ -165,7 +165,7 @@ def common_horizon(ends: Floats, marks: Mapping[str, Ints], main_axis: str) -> H
 
 def area_metric(series: Sequence[Series]) -> str:
     """The best summary of a whole learning curve that these runs have."""
-    for metric in ("mean_test_error", "mean_test_return"):
+    for metric in ("mean_test_error", "mean_test_return", "dynamic_regret", "mean_gap"):
         if any(not np.isnan(each.scores[metric]).all() for each in series):
             return metric
     return "gain"

@@ -109,6 +109,7 @@ class Scenario:
     labels: Labels
     map: MapSpec
     change: ChangeSpec
+    by_rollouts: bool = False  # its truth is not known, so policies are judged by playing them
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,7 @@ from wayshift.methods.base import Method
 from wayshift.methods.table import make_method
 from wayshift.network.change import Change
 from wayshift.network.network import Network
-from wayshift.studies.instances import check_scenario
+from wayshift.studies.instances import checked_scenario
 from wayshift.studies.labels import labelled
 from wayshift.studies.study import (
     NOTHING,
@@ -106,7 +106,11 @@ class _Reader:
         return Study(
             name=name if top.name is None else str(top.name),
             conditions=Conditions(**_part(top, Conditions, before=before)),
-            scenarios=[each for item in maps.items() for each in self._scenarios(*item, changes)],
+            scenarios=[
+                each
+                for item in maps.items()
+                for each in self._scenarios(*item, changes, top.rollouts)
+            ],
             methods={NOTHING: None, **methods},
             sweeps={label: each for label, each in entries.items() if len(each) > 1},
             given=table,
@@ -114,14 +118,14 @@ class _Reader:
         )
 
     def _scenarios(
-        self, name: str, entry: TomlTable, changes: dict[str, TomlTable]
+        self, name: str, entry: TomlTable, changes: dict[str, TomlTable], rollouts: int
     ) -> list[Scenario]:
         with naming(f"map {shown(name)}"):
             spec, found = self._map(entry), []
             for label, change in changes.items():
                 with nullcontext() if change.get("scratch") else naming(f"change {shown(label)}"):
-                    found.append(Scenario((name, label), spec, self._change(change, spec)))
-                    check_scenario(found[-1])
+                    scenario = Scenario((name, label), spec, self._change(change, spec))
+                    found.append(checked_scenario(scenario, rollouts))
         return found
 
     def _map(self, entry: TomlTable) -> MapSpec:

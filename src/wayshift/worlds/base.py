@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from array import array
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
@@ -34,6 +35,10 @@ class Sampler:
     def expect(self, pairs: Ints) -> None:
         """Hear which pairs will be probed next, in order. A slow world may run them together."""
 
+    def discovered(self, network: Network) -> Network | None:
+        """In a world that names its states as it meets them: `network` with the names so far."""
+        return None
+
 
 class World(ABC):
     """A source of experience on a network."""
@@ -50,6 +55,10 @@ class World(ABC):
         if not isinstance(network, Network):
             raise InputError(f"Expected a wayshift.Network, not {type(network).__name__}.")
         self.network = network
+
+    def network_after(self, earlier: Sequence[Network]) -> Network:
+        """Our network, for a run that follows routers on these."""
+        return self.network
 
     def task(self, network: Network, goal: Id | None) -> Task:
         """What a learner is told. `network` is ours, perhaps with closed parts appended."""

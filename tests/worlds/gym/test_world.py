@@ -114,6 +114,13 @@ def test_one_seed_gives_one_result_on_a_used_environment():
         (spaces.Tuple([spaces.Discrete(2), spaces.Discrete(3, start=5)]), (True, 7), (1, 7)),
         (spaces.MultiDiscrete([2, 3], start=[0, 5]), np.array([1, 6]), (1, 6)),
         (spaces.Dict(a=spaces.Discrete(2), b=spaces.Discrete(3)), {"b": 2, "a": 1}, (1, 2)),
+        (spaces.MultiBinary([2, 2]), np.array([[1, 0], [0, 1]], np.int8), (1, 0, 0, 1)),
+        (spaces.Box(-1, 3, (2,), np.int8), np.array([3, -1], np.int8), (3, -1)),
+        (
+            spaces.Dict(a=spaces.Dict(b=spaces.Discrete(2)), c=spaces.Box(0, 4, (1,), int)),
+            {"a": {"b": 1}, "c": np.array([4])},
+            (1, 4),
+        ),
     ],
 )
 def test_the_policy_speaks_in_observations_and_actions(space, observation, named, tmp_path):
@@ -178,7 +185,8 @@ def test_a_start_hook_must_show_the_mask():
     [
         (lambda: ws.GymWorld("Taxi-v4"), "gymnasium.make"),
         (lambda: ws.GymWorld(lake(), discount=1.5), "discount"),
-        (lambda: ws.GymWorld(Scripted(None, spaces.MultiDiscrete([10**5] * 3))), "limit"),
+        (lambda: ws.GymWorld(lake(), max_states=10**9), "max_states must be"),
+        (lambda: ws.GymWorld(lake(), keys=["state"]), "entries of a Dict"),
         (lambda: ws.gym_world("gym:CartPole-v1"), "observations that are Discrete"),
         (lambda: ws.gym_world("gym:Pendulum-v1"), "Discrete actions"),
         (lambda: ws.gym_world("gym:FrozenLak-v1"), "Did you mean"),

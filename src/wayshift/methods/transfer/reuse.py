@@ -124,11 +124,11 @@ def _actor(run: Run, advice: NDArray[Any], by_value: bool, first_level: float) -
 def _advice(run: Run) -> NDArray[Any]:
     advice = np.zeros((len(run.sources), len(run.task.terminal)), ADVICE)
     for row, source in zip(advice, run.sources, strict=True):
-        row["pair"] = _moves(run, source)
+        row["pair"] = old_moves(run, source)
     return advice
 
 
-def _moves(run: Run, source: Source) -> Ints:
+def old_moves(run: Run, source: Source) -> Ints:
     """By state: the old move, or NO_PAIR where it is now ruled out or was a mere tie at zero."""
     best, task = source.best(), run.task
     known = np.append(task.usable, False)[np.minimum(best, len(task.usable))]

@@ -110,7 +110,9 @@ def _by_distance(findings: Findings) -> "Figure":
 
 def _families(findings: Findings) -> "Figure":
     goals: Goals = findings.extra["goals"]
-    figure, grid = new_figure(1, 3, size=(3.4, 3.2 + 0.17 * len(goals.sources)), sharey=True)
+    figure, grid = new_figure(
+        1, 3, size=(3.4, 3.2 + 0.17 * max(len(goals.sources), 6)), sharey=True
+    )
     alone, single, several = grid[0]
     for at, (name, series) in enumerate(_baselines(findings).items()):
         _gain(alone, series, name, look(at))
@@ -122,10 +124,10 @@ def _families(findings: Findings) -> "Figure":
         zip(("all", "far"), prq.series.values(), strict=False)
     ):
         for at, method in enumerate(prq.methods[1:]):
-            _gain(several, by_method[method], f"{method}, {which} sources", look(2 * row + at))
+            _gain(several, by_method[method], f"{method}, {which} sources", look(3 * row + at))
     for ax in (single, several):
         _gain(ax, _best_baseline(findings)[0], "best without transfer", UNTOUCHED)
-    titles = "without transfer", "pi-reuse from one old goal", "prq from several"
+    titles = "without transfer", "pi-reuse from one old goal", "from several old goals"
     for ax, title in zip(grid[0], titles, strict=True):
         finish(ax).set_title(title, fontsize="medium")
         ax.legend(frameon=False, fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.2))

@@ -1,4 +1,4 @@
-"""Fernández and Veloso (2006): the baselines, pi-reuse, prq, and the policy library."""
+"""Fernández and Veloso (2006): the baselines, pi-reuse, prq, its rival sf-gpi, and the library."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -83,6 +83,7 @@ def reproduce(runner: Runner, seeds: int | None, goals: Goals) -> Findings:
     strategies = [
         "prq",
         {"name": "prq with value-reuse", "method": "prq", "strategy": "value-reuse"},
+        "sf-gpi",
     ]
     studies = {
         "baselines": goals.study(BASELINES, [], seeds),

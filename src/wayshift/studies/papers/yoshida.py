@@ -12,7 +12,7 @@ from wayshift.studies.papers.office import BASELINES, Goals, Row, final_gains, g
 from wayshift.studies.runner import Runner
 from wayshift.studies.tables import frame
 
-METHODS = ("pi-reuse", "value-reuse")
+METHODS = ("pi-reuse", "value-reuse", "sf-gpi")  # the last is a later rival
 _DISTANCES, _CELLS_A_DISTANCE = 14, 4
 
 CAPTIONS = {
@@ -53,11 +53,12 @@ def _spread_of_sources(goals: Goals) -> list[Id]:
 
 def _gains(result: Comparison, goals: Goals, sources: Sequence[Id]) -> Iterator[Row]:
     for source, runs in zip(sources, result.series.values(), strict=True):
-        by_policy, by_value = (runs[method].scores["gain"] for method in METHODS)
+        by_policy, by_value, rival = (runs[method].scores["gain"] for method in METHODS)
         yield (
             {"source": spell(source), "moves": goals.distance(source)}
             | estimate("pi-reuse", by_policy)
             | estimate("value-reuse", by_value)
             | estimate("difference", by_value - by_policy)
             | {"p": statistics.paired_p(by_value, by_policy)}
+            | estimate("sf-gpi", rival)
         )

@@ -1,6 +1,7 @@
 """A Gymnasium environment as a world."""
 
 import inspect
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -22,16 +23,22 @@ from wayshift.worlds.gym.spaces import Spaces
 from wayshift.worlds.gym.transitions import read_outcomes, read_starts, table_fault, wrappers
 
 PREFIX = "gym:"
+# By how their ids begin: the module whose import registers some environments.
+_HOMES = {"wayshift/": "wayshift.envs", "MiniGrid-": "minigrid", "BabyAI-": "minigrid"}
 
 
 class GymWorld(World):
-    """An environment with discrete actions and discrete observations, or tuples of them.
+    """An environment with discrete actions and observations made of whole numbers or text.
 
     The task is to collect the highest discounted return; it has no goal and no map. If
     `compiled`, samples come from the table `env.unwrapped.P`, which stays hidden from the
     learner. `start(env, observation)` puts a freshly reset environment into a state. It
     returns False for a state that no episode can go on from, and otherwise {"action_mask": ...}
     if there are masks. The toy-text environments need no such hook.
+
+    `keys` picks the entries of a Dict to observe. Where observations are too many to list, as
+    images are, up to `max_states` are numbered as they come. `reset_seed` seeds every episode
+    alike, which holds a generated layout fixed.
     """
 
     own_starts = ends_episodes = True
@@ -43,6 +50,9 @@ class GymWorld(World):
         compiled: bool = False,
         *,
         start: StartHook | None = None,
+        keys: Sequence[str] | None = None,
+        max_states: int | None = None,
+        reset_seed: int | None = None,
     ) -> None:
         if not isinstance(env, require("gymnasium", "gym").Env):
             raise InputError(
@@ -52,9 +62,14 @@ class GymWorld(World):
         if start is not None and not callable(start):
             raise InputError("start must be a function of the environment and an observation.")
         self.env, self.discount, self.compiled = env, float(discount), bool(compiled)
-        self._spaces = spaces = Spaces.of(env)
+        if reset_seed is not None:
+            check_range("reset_seed", reset_seed, 0, 2**63, whole=True)
+        self._reset_seed = reset_seed
+        self._spaces = spaces = Spaces.of(env, keys, max_states)
+        if start and spaces.room:
+            raise InputError("start needs observations that can be listed, and these are too many.")
         name = env.spec.id if env.spec else type(env.unwrapped).__name__
-        if compiled and (fault := table_fault(env)):
+        if compiled and (fault := self._table_fault()):
             raise InputError(f"{name} cannot be compiled: {fault}. Use compiled=False.")
         network = Network.from_states(spaces.ids(), spaces.actions, name)
         masked = self._masked_in_advance()
@@ -66,13 +81,26 @@ class GymWorld(World):
         limits = (vars(wrapper).get("_max_episode_steps") for wrapper in wrappers(env))
         self.episode_length = min(filter(None, limits), default=None)
 
+    def state_of(self, observation: Any) -> Id:
+        """The id under which a router's `policy()` lists this observation."""
+        try:
+            return self._spaces.id_of(observation)
+        except ValueError as error:
+            raise InputError(f"{error}.") from None
+
+    def network_after(self, earlier: Sequence[Network]) -> Network:
+        if not self._spaces.room:
+            return self.network
+        ids = self._spaces.ids([network.nodes for network in earlier])
+        return Network.from_states(ids, self._spaces.actions, self.network.about.name)
+
     def task(self, network: Network, goal: Id | None) -> Task:
         if goal is not None:
             raise InputError("A GymWorld takes no goal: its rewards say what to do.")
         return Task(network, None, rewards=True, discount=self.discount, random_moves=True)
 
     def truth(self, task: Task) -> StochasticMDP | None:
-        if table_fault(self.env) or not (outcomes := self._outcomes()):
+        if self._table_fault() or not (outcomes := self._outcomes()):
             return None
         unseen = len(task.network.nodes) - len(self.network.nodes)  # known only to an old router
         first = np.pad(outcomes.first, (0, unseen * len(self._spaces.actions)), "edge")
@@ -86,11 +114,19 @@ class GymWorld(World):
             return nullcontext(
                 Sampler(TableWorld(truth.outcomes, truth.starts.cumsum(), stream(seed)))
             )
-        first_seed = int(seed.generate_state(1)[0])
-        return nullcontext(GymSampler(self.env, self._spaces, task, self._start, first_seed))
+        repeats = self._reset_seed is not None
+        first = int(seed.generate_state(1)[0] if self._reset_seed is None else self._reset_seed)
+        return nullcontext(GymSampler(self.env, self._spaces, task, self._start, first, repeats))
 
     def apply(self, change: Change) -> World:
         raise InputError("A GymWorld has no map to change. Wrap the changed environment instead.")
+
+    def _table_fault(self) -> str | None:
+        if self._spaces.room:
+            return "its observations are not listed"
+        if self._reset_seed is not None:
+            return "with reset_seed every episode repeats the same draws"
+        return table_fault(self.env)
 
     def _outcomes(self) -> Outcomes | None:
         """A live environment can do without its table, so there a faulty one is no error."""
@@ -106,7 +142,7 @@ class GymWorld(World):
         mask_of = getattr(self.env.unwrapped, "action_mask", None)
         if not callable(mask_of) or len(inspect.signature(mask_of).parameters) != 1:
             return None
-        if not self._shows_own_states():
+        if self._spaces.room or not self._shows_own_states():
             return None
         allowed = np.array([mask_of(state) for state in self._spaces.ids()], bool)
         if allowed.shape != (self._spaces.count, len(self._spaces.actions)):
@@ -126,7 +162,7 @@ class GymWorld(World):
     def _is_toy_text(self, masks_known: bool) -> bool:
         """Whether the whole state of the environment is its attribute `s`."""
         base = self.env.unwrapped
-        if table_fault(base) or self._spaces.tuples or not self._shows_own_states():
+        if table_fault(base) or not self._spaces.plain or not self._shows_own_states():
             return False
         if not self._outcomes():
             return False
@@ -154,15 +190,18 @@ def gym_world(
 ) -> GymWorld:
     """The world of a registered environment, such as `gym:FrozenLake-v1`.
 
-    Other keywords go to `gymnasium.make`.
+    Keywords that `GymWorld` does not take go to `gymnasium.make`.
     """
     gymnasium = require("gymnasium", "gym")
     known_as = name.removeprefix(PREFIX)
-    module = "wayshift.envs:" * known_as.startswith("wayshift/")  # whose import registers ours
+    module = next((f"{each}:" for start, each in _HOMES.items() if known_as.startswith(start)), "")
+    ours = {
+        key: keywords.pop(key) for key in ("keys", "max_states", "reset_seed") if key in keywords
+    }
     try:
         env = gymnasium.make(module + known_as, **keywords)
     except InputError:
         raise
     except Exception as error:  # an environment may raise anything at arguments it dislikes
         raise InputError(f"Cannot make {name}: {type(error).__name__}: {error}") from error
-    return GymWorld(env, discount, compiled)
+    return GymWorld(env, discount, compiled, **ours)
