@@ -4,7 +4,7 @@ import pytest
 
 import wayshift as ws
 from wayshift.studies.papers import fernandez
-from wayshift.studies.papers.otaki import maps, readings
+from wayshift.studies.papers.otaki import experiments, maps, readings
 
 OFFICE = "--map", "room.txt", "--target", "4,0", "--source", "4,1", "--source", "0,0"
 
@@ -48,6 +48,8 @@ def test_the_closest_reading_gives_the_order_of_table_3_and_the_greedy_one_rever
 def test_otaki_makes_its_tables_and_figures(wayshift, tmp_path, monkeypatch):
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, to, **kw: to.write(b"drawn"))
     monkeypatch.setattr(readings, "SEARCHED", list(readings.READINGS.values()))
+    for kind in experiments.SIZES:
+        monkeypatch.setitem(experiments.SIZES, kind, (1, 2))
     wayshift("reproduce", "otaki", "--out", "out", "--seeds", 2, "--workers", 1)
     ranks, wins = (pl.read_csv(tmp_path / "out" / name) for name in ("ranks.csv", "wins.csv"))
     assert ranks.select(readings.RANKED).sum_horizontal().to_list() == pytest.approx(
@@ -69,7 +71,7 @@ def test_yoshida_runs_on_any_office(wayshift, room):
     printed = wayshift("reproduce", "yoshida", "-o", "out", "--seeds", 2, "--workers", 1, *OFFICE)
     results = pl.read_csv(room.parent / "out/results.csv")
     assert results.columns == ["method", "source", "seed", "episode", "gain"]
-    assert results.select("method", "source", "seed").n_unique() == 2 * 2 * 2
+    assert results.select("method", "source", "seed").n_unique() == 3 * 2 * 2
     last = results.filter(episode=2000, source="4,1", method="value-reuse")["gain"]
     assert f"{last.mean():.3g} [" in printed.out
     assert (room.parent / "out/plots/fig2-gains.png").read_bytes().startswith(b"\x89PNG")

@@ -22,7 +22,7 @@ from wayshift.reporting.plots.studies import (
 from wayshift.studies.papers.fernandez import TASKS
 from wayshift.studies.papers.findings import Findings
 from wayshift.studies.papers.office import BASELINES, EPISODES, Goals
-from wayshift.studies.papers.yoshida import METHODS
+from wayshift.studies.papers.yoshida import METHODS, RIVAL
 from wayshift.studies.series import Series
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def _by_source(findings: Findings) -> "Figure":
     figure, grid = new_figure(*shape, size=(2.6 if count > 2 else 4.2, 2.6), sharey=True)
     runs = findings.studies["reuse"].series.values()
     for ax, source, by_method in zip(grid.ravel(), goals.sources, runs, strict=False):
-        for at, method in enumerate(METHODS):
+        for at, method in enumerate([*METHODS, RIVAL]):
             _gain(ax, by_method[method], method, look(at))
         _gain(ax, *_best_baseline(findings), UNTOUCHED)
         finish(ax).set_title(_from(goals, source), fontsize="medium")

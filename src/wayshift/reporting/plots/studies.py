@@ -71,8 +71,10 @@ def plot_study(
         ax.set_ylim(-0.03 * top_value, 1.05 * top_value)
     if metric in ("gap", "within"):
         ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:,.6g}%")
-    logarithmic = "step" in (axis, result.main_axis) and metric != "test_return"
-    count_axis(ax, axis, top, logarithmic)
+    evenly = result.study.scenarios[
+        result.scenarios.index(scenario_of(result, scenario))
+    ].by_rollouts
+    count_axis(ax, axis, top, logarithmic="step" in (axis, result.main_axis) and not evenly)
     return finish(ax, ylabel=_TITLES.get(metric, metric.replace("_", " ")))
 
 

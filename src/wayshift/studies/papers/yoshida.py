@@ -12,7 +12,8 @@ from wayshift.studies.papers.office import BASELINES, Goals, Row, final_gains, g
 from wayshift.studies.runner import Runner
 from wayshift.studies.tables import frame
 
-METHODS = ("pi-reuse", "value-reuse", "sf-gpi")  # the last is a later rival
+METHODS = ("pi-reuse", "value-reuse")
+RIVAL = "sf-gpi"  # from after the paper
 _DISTANCES, _CELLS_A_DISTANCE = 14, 4
 
 CAPTIONS = {
@@ -27,7 +28,7 @@ def reproduce(runner: Runner, seeds: int | None, goals: Goals) -> Findings:
     by_distance = goals.study(METHODS, list(map(reusing, cells)), seeds)
     by_distance["read_episodes"] = []
     studies = {
-        "reuse": goals.study(METHODS, list(map(reusing, goals.sources)), seeds),
+        "reuse": goals.study([*METHODS, RIVAL], list(map(reusing, goals.sources)), seeds),
         "baselines": goals.study(BASELINES, [], seeds),
         "distance": by_distance,
     }
@@ -53,12 +54,12 @@ def _spread_of_sources(goals: Goals) -> list[Id]:
 
 def _gains(result: Comparison, goals: Goals, sources: Sequence[Id]) -> Iterator[Row]:
     for source, runs in zip(sources, result.series.values(), strict=True):
-        by_policy, by_value, rival = (runs[method].scores["gain"] for method in METHODS)
+        by_policy, by_value = (runs[method].scores["gain"] for method in METHODS)
         yield (
             {"source": spell(source), "moves": goals.distance(source)}
             | estimate("pi-reuse", by_policy)
             | estimate("value-reuse", by_value)
             | estimate("difference", by_value - by_policy)
             | {"p": statistics.paired_p(by_value, by_policy)}
-            | estimate("sf-gpi", rival)
+            | (estimate(RIVAL, runs[RIVAL].scores["gain"]) if RIVAL in runs else {})
         )
