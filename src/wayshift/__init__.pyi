@@ -37,6 +37,7 @@ from .reporting.html.change_page import report
 from .reporting.html.study_page import study_page
 from .reporting.plots.animation import animate
 from .reporting.plots.curves import plot_curves
+from .reporting.plots.evaluation import plot_evaluation
 from .reporting.plots.maps import (
     plot_change,
     plot_frontier,
@@ -53,6 +54,7 @@ from .router.effects import effects
 from .router.route import Route
 from .router.router import Router, load
 from .studies.comparison import Comparison
+from .studies.evaluation import Evaluation, evaluate
 from .worlds.base import World
 from .worlds.changing import ChangingSimulator
 from .worlds.gym.world import GymWorld, gym_world
@@ -78,6 +80,7 @@ __all__ = [
     "DynaQPlus",
     "EpsilonGreedy",
     "Error",
+    "Evaluation",
     "Greedy",
     "GymWorld",
     "Init",
@@ -121,6 +124,7 @@ __all__ = [
     "compare",
     "drifting_costs",
     "effects",
+    "evaluate",
     "export_affected",
     "export_costs",
     "export_osrm_speeds",
@@ -140,6 +144,7 @@ __all__ = [
     "match_pings",
     "plot_change",
     "plot_curves",
+    "plot_evaluation",
     "plot_frontier",
     "plot_network",
     "plot_policy",

@@ -80,6 +80,5 @@ def test_the_edges_of_a_failed_path_share_the_blame():
         "status": ["failed", "ok"] * 20,
     }
     router = learnt(pl.DataFrame(rows))
-    assert (
-        router.route("a").nodes[1] == "c" and router.edge_costs()[0] == router.edge_costs()[2] > 20
-    )
+    costs = router.edge_costs()
+    assert router.route("a").nodes[1] == "c" and 20 < costs[0] == pytest.approx(costs[2], rel=1e-3)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from wayshift.cli import interrupts
 from wayshift.core.errors import InputError, WorldError
 from wayshift.core.files import check_writable, note_input
-from wayshift.reporting.own_files import is_export, is_model
+from wayshift.reporting.own_files import is_export, is_model, is_plot
 
 if TYPE_CHECKING:
     from wayshift.network.network import Network
@@ -40,6 +40,13 @@ def check_export(path: Path, network: "Network", inputs: Inputs, force: bool) ->
 
     if not is_osrm_speeds(path, network):
         raise InputError(f"{path}: it exists and wayshift did not write it. {_ADVICE}")
+
+
+def check_picture(path: Path, inputs: Inputs, force: bool) -> None:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{path}: the name must end in .png, .svg or .pdf.")
+    if _would_replace(path, inputs) and not force and not is_plot(path):
+        raise InputError(f"{path}: it exists and wayshift did not draw it. {_ADVICE}")
 
 
 def check_results_folder(folder: Path, patterns: Sequence[str], force: bool) -> None:

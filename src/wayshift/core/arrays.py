@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from wayshift.core.jit import kernel
 
 Floats = NDArray[np.float64]
+Reals = NDArray[Any]  # of floats, single or double
 Flags = NDArray[np.bool_]
 Ints = NDArray[Any]  # of integers, most often uint32
 

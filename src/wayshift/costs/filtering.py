@@ -18,8 +18,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wayshift.core.jit import inline
+from wayshift.costs.observations import averaged
 from wayshift.costs.prior import Prior
-from wayshift.costs.state import FREE
+from wayshift.costs.state import FREE, disturbance
 
 LEAST_NOISE = 0.01**2  # single traversals never show an edge to be free of noise
 SETTLED = 0.9  # the probability from which a lasting change becomes the usual level
@@ -28,6 +29,8 @@ _UNKNOWN_GAP = 10 * 86_400.0  # taken to lie between undated knowledge and the f
 _TAIL, _TAIL_START, _TAIL_INDEX = 0.005, 3.0, 3.0  # of jumps: a density, flat up to that size
 _ORDINARY = 0.97  # the probability of calm from which a traversal has no delay worth counting
 _PRONE = 15.0  # the most by which an edge's rate of incidents exceeds the typical one
+
+_averaged = inline(averaged)
 
 
 class Chances(NamedTuple):
@@ -145,7 +148,7 @@ def _flushed(chance: float) -> float:
 @inline
 def update(state: Any, prior: Prior, chances: Chances, y: float, variance: float) -> Causes:
     """The update step, for an observation y whose own noise has this variance."""
-    on = min(np.float64(state.short) + state.long + state.lasting, 1.0)
+    on = min(disturbance(state), 1.0)
     incident = chances.short + chances.long
     stays = max(1 - incident - chances.slower - chances.faster - chances.back, 1e-3)
     jump, total = y - state.level, variance + state.fluctuation_variance
@@ -276,8 +279,8 @@ def set_noise(state: Any, noise: float, freedom: float) -> None:
 
 
 @inline
-def traverse(state: Any, prior: Prior, y: float, time: float, dated: bool) -> float:
-    """Take in one traversal with log cost y, and return its predictive density."""
+def traverse(state: Any, prior: Prior, y: float, time: float, dated: bool, weight: float) -> float:
+    """Take in one row with log cost y, and return its predictive density."""
     if state.freedom == 0:
         set_noise(state, max(prior.noise, LEAST_NOISE), prior.noise_weight)
     if dated:
@@ -285,6 +288,7 @@ def traverse(state: Any, prior: Prior, y: float, time: float, dated: bool) -> fl
         white = (1 - prior.fluctuation_share) * state.noise
     else:
         chances, white = tick(state, prior), np.float64(state.noise)
+    white *= _averaged(weight)
     noise = white + state.fluctuation_variance
     spread = max(state.level_variance + 2 * state.covariance + noise, white)
     calm_square = (y - state.level - state.fluctuation) ** 2 / spread

@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 import numpy as np
 
-from wayshift.core.arrays import Flags, Ints
+from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.costs.batch import NOTABLE
 from wayshift.costs.model import CostModel
 from wayshift.costs.regions import Region, Residuals, find_regions
@@ -15,6 +17,25 @@ from wayshift.network.network import Network
 _WORTH_SAYING = math.log(1.05)
 _MOST_EDGES, _MOST_REGIONS = 50_000, 3
 _WHOLE = 0.8  # of the edges: districts that cover this much are the whole network
+_CITYWIDE = math.log(1.15)  # a smaller shift in the conditions is a day like any other
+
+
+@dataclass(frozen=True)
+class ChangePoint:
+    time: float  # seconds on the local clock
+    shift: float  # of log cost
+    edges: int | None  # that moved; None for the whole network
+
+    @property
+    def when(self) -> datetime:
+        return datetime(1970, 1, 1) + timedelta(seconds=self.time)
+
+    def __str__(self) -> str:
+        edges = "the whole network"
+        if self.edges is not None:
+            edges = f"{self.edges:,} edge{'s' * (self.edges != 1)}"
+        size = math.expm1(self.shift)
+        return f"The costs of {edges} shifted by {size:+.0%} at {self.when:%Y-%m-%d %H:%M}."
 
 
 def changed_edges(before: CostModel, after: CostModel, seen: Ints) -> Ints:
@@ -25,10 +46,36 @@ def changed_edges(before: CostModel, after: CostModel, seen: Ints) -> Ints:
     return seen[clear][np.argsort(-np.abs(new - old)[clear], kind="stable")]
 
 
+def change_points(model: CostModel) -> list[ChangePoint]:
+    """The moments at which the dated rows show regions, or the whole network, to have shifted."""
+    timeline, found = model.timeline, []
+    if timeline is None or not timeline.calendar:
+        return []
+    if start := timeline.start:
+        for moment, shifts in zip(start.moments.tolist(), start.shifts, strict=True):
+            for moved in (shifts[shifts > _WORTH_SAYING], shifts[shifts < -_WORTH_SAYING]):
+                found += (
+                    [ChangePoint(moment, float(np.median(moved)), len(moved))] if len(moved) else []
+                )
+    if paces := timeline.paces:
+        found += [ChangePoint(time, shift, None) for time, shift in paces.shifts(_CITYWIDE)]
+    return found
+
+
 def regional_changes(before: CostModel, after: CostModel, network: Network) -> list[str]:
     """A sentence for each of the largest regions whose costs moved together."""
-    priced = np.flatnonzero((before.mean > 0) & (after.mean > 0))
-    shift = np.log(after.mean[priced] / before.mean[priced])
+    found = sorted(shifted_regions(before.mean, after), key=lambda r: -len(r[0]) * abs(r[2]))
+    priced = np.count_nonzero((before.mean > 0) & (after.mean > 0))
+    return [
+        f"{_named(network, edges, scale, len(edges) >= _WHOLE * int(priced))} {_slower(size)}."
+        for edges, scale, size in found[:_MOST_REGIONS]
+    ]
+
+
+def shifted_regions(before: Floats, after: CostModel) -> list[tuple[Ints, str, float]]:
+    """The edges, the scale and the log shift of each region that moved from the costs `before`."""
+    priced = np.flatnonzero((before > 0) & (after.mean > 0))
+    shift = np.log(after.mean[priced] / before[priced])
     if np.count_nonzero(np.abs(shift) > _WORTH_SAYING) < 3:
         return []
     some = slice(None, None, len(priced) // _MOST_EDGES + 1)
@@ -41,9 +88,8 @@ def regional_changes(before: CostModel, after: CostModel, network: Network) -> l
     found = []
     for members, scale in _joined(regions, after, priced):
         if abs(size := float(np.median(shift[members]))) > _WORTH_SAYING:
-            subject = _named(network, priced[members], scale, members.mean() >= _WHOLE)
-            found.append((members.sum() * abs(size), f"{subject} {_slower(size)}."))
-    return [text for _, text in sorted(found, reverse=True)[:_MOST_REGIONS]]
+            found.append((priced[members], scale, size))
+    return found
 
 
 def _joined(regions: list[Region], model: CostModel, edges: Ints) -> list[tuple[Flags, str]]:

@@ -7,10 +7,11 @@ import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.jit import inline, kernel
+from wayshift.costs.conditions import Conditions, outlook
 from wayshift.costs.failures import Attempts, with_retries
 from wayshift.costs.prior import Prior
 from wayshift.costs.state import States, moments
-from wayshift.costs.weekly import Weekly, slot_of
+from wayshift.costs.weekly import Weekly, profile_at, slot_of
 from wayshift.planning.time_dependent import cost_at
 
 
@@ -22,6 +23,7 @@ class Forecast(NamedTuple):
     weekly: Weekly
     prior: Prior
     typical: float  # the cost of a typical edge
+    conditions: Conditions
     lead: float  # seconds by which the clock of the attempts is ahead of the time
 
 
@@ -32,12 +34,18 @@ def elapsed(state: Any, time: float) -> float:
 
 
 @inline
+def shift_at(forecast: Forecast, edge: int, time: float) -> float:
+    """What the time adds to an edge's log cost: the weekly term, and the conditions."""
+    return profile_at(forecast.weekly, edge, time) + outlook(forecast.conditions, time)[0]
+
+
+@inline
 def at_time(forecast: Forecast, edge: int, time: float) -> tuple[float, float]:
     """The mean and the variance of the expected cost of entering an edge at this time."""
     state, weekly = forecast.states[edge], forecast.weekly
     mean, variance = moments(state, forecast.prior, elapsed(state, time), True)
     row, slot = weekly.row[edge], slot_of(time, len(weekly.share) // 2)
-    factor = math.exp(np.float64(weekly.profile[row, slot]))
+    factor = math.exp(shift_at(forecast, edge, time))
     variance = factor**2 * (variance + mean**2 * weekly.variance[row, slot])
     attempts, clock = forecast.attempts[edge], time + forecast.lead
     return with_retries(attempts, forecast.prior, clock, mean * factor, forecast.typical), variance

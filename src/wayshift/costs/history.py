@@ -1,14 +1,14 @@
 """The dated traversals that a model has been given, each once, by edge and in order of time."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wayshift.core.arrays import Flags, Floats, Ints, offsets, spans
 from wayshift.core.jit import inline, kernel
-from wayshift.costs.observations import Trips
+from wayshift.costs.observations import Trips, weights_of
 from wayshift.costs.sorting import in_order
 from wayshift.costs.state import FREE
 
@@ -26,12 +26,19 @@ class Series(NamedTuple):
         """The edges at these places in `edges`."""
         rows = spans(self.first, places)[1]
         first = offsets(np.diff(self.first)[places]).astype(np.int64)
-        return Series(self.edges[places], first, self.time[rows], self.value[rows])
+        return Series(self.edges[places], first, *self._rows(rows))
 
     def where(self, kept: Flags) -> "Series":
         """The rows that are marked."""
         first = np.append(0, np.cumsum(kept))[self.first]
-        return Series(self.edges, first, self.time[kept], self.value[kept])
+        return Series(self.edges, first, *self._rows(kept))
+
+    def _rows(self, rows: Any) -> tuple[Any, Any, Any]:
+        return (
+            self.time[rows],
+            self.value[rows],
+            self.weight[rows if len(self.weight) else slice(0)],
+        )
 
 
 @inline
@@ -46,6 +53,7 @@ class History:
     first: Ints
     time: Floats
     cost: NDArray[np.float32]
+    vehicles: NDArray[np.float32] | None = None  # whose mean each cost is; None if all are 1
 
     @classmethod
     def empty(cls, edges: int) -> "History":
@@ -68,9 +76,15 @@ class History:
         out = np.empty_like(self.first), np.empty(size), np.empty(size, np.float32)
         new = _merge((self.first, self.time, self.cost), first, rows, distinct, out, edge)
         history = History(out[0], out[1][: out[0][-1]], out[2][: out[0][-1]])
+        if self.vehicles is not None or trips.vehicles is not None:
+            history = replace(history, vehicles=_vehicles(history.rows(), self.rows(), trips))
         if new == len(trips):
             return history, trips
         return history, Trips(edge[:new], rows[:new, 1], rows[:new, 0])
+
+    def rows(self) -> Trips:
+        edge = np.repeat(np.arange(len(self.first) - 1, dtype=np.int32), np.diff(self.first))
+        return Trips(edge, self.cost, self.time, vehicles=self.vehicles)  # type: ignore[arg-type]
 
     def holds(self, edge: int, time: float, cost: float) -> bool:
         begin, end = self.first[edge : edge + 2].tolist()
@@ -83,15 +97,28 @@ class History:
         first = np.append(self.first, len(self))
         rows = spans(first, edges)[1]
         sizes = first[edges + 1] - first[edges]
-        return History(offsets(sizes).astype(np.int64), self.time[rows], self.cost[rows])
+        vehicles = None if self.vehicles is None else self.vehicles[rows]
+        return History(offsets(sizes).astype(np.int64), self.time[rows], self.cost[rows], vehicles)
 
     def logs(self) -> Series:
         """The log costs of the edges that have rows."""
         edges = np.flatnonzero(np.diff(self.first))
         value = np.maximum(self.cost, np.float32(np.exp(FREE)))
-        return Series(
-            edges, np.append(self.first[edges], len(self)), self.time, np.log(value, value)
-        )
+        first = np.append(self.first[edges], len(self))
+        series = Series(edges, first, self.time, np.log(value, value))
+        if self.vehicles is None or not len(self):
+            return series
+        return series._replace(weight=weights_of(self.vehicles))
+
+
+def _vehicles(rows: Trips, *sources: Trips) -> NDArray[np.float32]:
+    """By row: the count that it has in the sources, or the largest if it stands there twice."""
+    hashes = np.concatenate([source.hashes() for source in sources])
+    counts = [np.ones(len(s)) if s.vehicles is None else s.vehicles for s in sources]
+    order = np.lexsort((-np.concatenate(counts), hashes))
+    return np.concatenate(counts).astype(np.float32)[
+        order[hashes[order].searchsorted(rows.hashes())]
+    ]
 
 
 Columns = tuple[Ints, Floats, NDArray[np.float32]]

@@ -12,20 +12,17 @@ from wayshift.core.arrays import Floats, Ints
 from wayshift.core.jit import bound, kernel
 from wayshift.costs.failures import attempt
 from wayshift.costs.filtering import advance, settle, traverse
-from wayshift.costs.forecast import Forecast, publish
-from wayshift.costs.logs import begin_timeline
+from wayshift.costs.forecast import Forecast, publish, shift_at
+from wayshift.costs.logs import begin_timeline, refit_due
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import Trips
 from wayshift.costs.replay import replay
 from wayshift.costs.state import FREE
-from wayshift.costs.weekly import plus_weekly, profile_at
+from wayshift.costs.weekly import plus_weekly
 
 Pending = dict[int, list[tuple[float, float]]]  # by edge: times and costs
 
 UNDATED, TIME_OF_DAY, DATED, LATE, FAILED = range(5)
-# A refit is due once the dated rows have grown by these shares: since the last fit, or at once.
-_GROWTH, _BURST = 0.1, 0.005
-_FEWEST, _EDGES_A_REPORT = 16, 500  # and by this many rows, and one for this many edges
 _STEP = 60.0  # seconds: fading costs are brought up to date this often
 _SLIGHT = 1e-3  # the probability of an incident below which its fading is not followed
 
@@ -39,10 +36,10 @@ def _report(
     attempt(forecast.attempts[edge], prior, clock, 1.0, kind == FAILED, cost)
     if kind < LATE:
         y = math.log(cost) if cost > 0 else FREE
-        y -= profile_at(forecast.weekly, edge, time) if kind != UNDATED else 0.0
+        y -= shift_at(forecast, edge, time) if kind != UNDATED else 0.0
         if kind == UNDATED and time > state.time > -np.inf:
             advance(state, prior, time)
-        traverse(state, prior, max(y, FREE), time, kind == DATED)
+        traverse(state, prior, max(y, FREE), time, kind == DATED, 1.0)
         settle(state)
 
 
@@ -91,8 +88,10 @@ class LiveCosts:
         """Bring the costs up to date. Returns the edges whose mean has moved."""
         model, timeline = self.model, self.model.timeline
         if timeline is not None and (self._pending or self._late):
-            unfitted, fitted = len(timeline) + self._pending - timeline.fitted, timeline.fitted
-            if self._refit_due(unfitted, fitted) or (self._late and timeline.start is None):
+            unfitted, burst = len(timeline) + self._pending - timeline.fitted, self._burst
+            self._burst = 0
+            alone = timeline.start is not None and timeline.rows.vehicles is None
+            if refit_due(model, unfitted, burst) or (self._late and not alone):
                 self.store()
                 model.refit()
                 self._touched, self._late = set(), set()
@@ -127,13 +126,6 @@ class LiveCosts:
             self._rows.clear()
             self._failures.clear()
             self._pending = 0
-
-    def _refit_due(self, unfitted: int, fitted: int) -> bool:
-        """A refit costs in proportion to all the rows, so enough reports must share that cost."""
-        burst, self._burst = self._burst, 0
-        grown = unfitted > max(_GROWTH * fitted, min(_FEWEST, fitted))
-        sudden = burst > max(_BURST * fitted, 4 * _FEWEST)
-        return (grown or sudden) and unfitted * _EDGES_A_REPORT > len(self.model.mean)
 
     def _begin(self, time: float) -> None:
         model = self.model

@@ -5,18 +5,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wayshift.core.arrays import Ints
+from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.units import DAY, SECONDS_IN, time_unit
 from wayshift.costs.failures import add_attempts
 from wayshift.costs.model import CostModel
-from wayshift.costs.observations import Record, Trips
+from wayshift.costs.observations import Record, TripEnds, Trips
 from wayshift.costs.sampling import Estimator
-from wayshift.costs.screening import Batch, fault_bound, screened
+from wayshift.costs.screening import Batch, fault_bound, screened, screened_means
 from wayshift.costs.statistics import Statistics
 from wayshift.costs.timeline import Timeline
+from wayshift.costs.totals.rows import Totals
 from wayshift.costs.weekly import MONDAY, is_weekend
 
 _CALENDAR = 1e8  # seconds: smaller times count from some midnight, and not from 1970
+# A refit is due once the dated rows have grown by these shares: since the last fit, or at once.
+_GROWTH, _BURST = 0.1, 0.005
+_FEWEST, _EDGES_A_REPORT = 16, 500  # and by this many rows, and one for this many edges
+_NO_ROWS = Trips(np.zeros(0, np.int32), np.zeros(0), np.zeros(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,36 +31,63 @@ class Logged:
     model: CostModel
     new: int  # rows that the model had not seen
     failed: int  # of those
-    seen: Statistics  # of the new rows that got through
-    absurd: Trips  # those of them that count for nothing, in the model's unit
+    seen: Statistics  # of the new rows that got through along a known path
+    absurd: list[tuple[Floats, Ints, str]]  # those that count for nothing: costs, edges, on or from
 
 
-def take_log(model: CostModel, record: Record) -> Logged:
-    """`model` may be altered."""
-    trips = record.trips
-    if not len(trips):
-        return Logged(model, 0, 0, Statistics.empty(len(model.mean)), trips)
-    if record.unit_stated and time_unit(model.unit) and SECONDS_IN[record.unit] != model.seconds:
-        trips = replace(trips, cost=trips.cost * (SECONDS_IN[record.unit] / model.seconds))
-    other_unit = model.adopt_unit(record.unit)
-    calendar = record.dated and trips.time is not None and abs(trips.time[0]) >= _CALENDAR
-    if not calendar:
-        trips = _unseen(model, trips)
-    if trips.time is None:
-        passed, failed = _split(trips)
-        model, absurd = _take_undated(model, passed, other_unit, record.exact)
-        model.lead += model.tick * len(failed)
-        add_attempts(model.attempts, model.prior, failed, np.full(len(failed), model.clock), True)
+def take_log(model: CostModel, record: Record, usable: Flags, live: bool = False) -> Logged:
+    """`model` may be altered. `usable` marks the edges that were open to the trips.
+
+    A few `live` trips move only the conditions, and the rest of the model at the next refit.
+    """
+    trips, ends = in_unit_of(model, record)
+    if not trips and not ends:
+        return Logged(model, 0, 0, Statistics.empty(len(model.mean)), [])
+    other_unit, time = model.adopt_unit(record.unit), (ends or trips).time
+    if not (calendar := is_calendar(time, record.dated)):
+        trips, ends = _unseen(model, trips, ends)
+    if time is None:
+        logged = _take_undated(model, trips, ends, usable, other_unit, record.exact)
     else:
-        passed, failed = _take_timed(model, trips, record, other_unit, calendar)
-        absurd = np.flatnonzero(
-            passed.cost > fault_bound(model.prior) * passed.totals(model.mean[passed.edge])
+        if not calendar:
+            trips, ends = _on_a_usual_day(model, trips, ends, record.dated)
+        logged = _take_timed(
+            model, replace(record, trips=trips, ends=ends), usable, other_unit, calendar, live
         )
-    model.samples += len(failed)
-    model.publish()
-    legs = passed if passed.first is None else passed.legs(model.mean[passed.edge] + 1e-100)
-    seen = Statistics.of_rows(legs.edge, legs.cost, len(model.mean))
-    return Logged(model, len(passed) + len(failed), len(failed), seen, passed.take(absurd))
+    logged.model.publish()
+    return logged
+
+
+def in_unit_of(model: CostModel, record: Record) -> tuple[Trips, TripEnds | None]:
+    trips, ends, ratio = record.trips, record.ends, SECONDS_IN[record.unit] / model.seconds
+    if not record.unit_stated or not time_unit(model.unit) or ratio == 1:
+        return trips, ends
+    return replace(trips, cost=trips.cost * ratio), ends and replace(ends, cost=ends.cost * ratio)
+
+
+def is_calendar(time: Floats | None, dated: bool) -> bool:
+    """Whether a log's times have real dates."""
+    return bool(dated and time is not None and len(time) and abs(time[0]) >= _CALENDAR)
+
+
+def refit_due(model: CostModel, unfitted: int, burst: int = 0) -> bool:
+    """A refit costs in proportion to all the rows, so enough reports must share that cost."""
+    fitted = model.timeline.fitted if model.timeline is not None else 0
+    grown = unfitted > max(_GROWTH * fitted, min(_FEWEST, fitted))
+    sudden = burst > max(_BURST * fitted, 4 * _FEWEST)
+    return (grown or sudden) and unfitted * _EDGES_A_REPORT > len(model.mean)
+
+
+def by_kind(trips: Trips) -> tuple[Trips, Trips]:
+    """Traversals of one whole edge, and paths. A few of the first kind stay among the paths."""
+    if trips.first is None:
+        return trips, trips.take(slice(0))
+    whole = trips.sizes == 1
+    if trips.share is not None:
+        whole &= trips.share[trips.first[:-1]] == 1
+    if 2 * whole.sum() <= len(trips):
+        return replace(trips.take(slice(0)), first=None, share=None), trips
+    return replace(trips.take(whole), first=None, share=None), trips.take(~whole)
 
 
 def _split(trips: Trips) -> tuple[Trips, Trips]:
@@ -65,80 +97,147 @@ def _split(trips: Trips) -> tuple[Trips, Trips]:
     return trips.take(~trips.failed), trips.take(trips.failed)
 
 
-def _unseen(model: CostModel, trips: Trips) -> Trips:
+def _unseen(model: CostModel, trips: Trips, ends: TripEnds | None) -> tuple[Trips, TripEnds | None]:
     """Rows without dates have no identity, but a log has. Drop an earlier one that opens this."""
-    sums = np.cumsum(trips.hashes())
-    known = max(
-        (n for n, total in model.logs if n <= len(sums) and sums[n - 1] == total), default=0
-    )
-    if known < len(sums):
-        model.logs = (*model.logs, (len(sums), int(sums[-1])))
-    return trips.take(slice(known, None)) if known else trips
+    parts = []
+    for rows in (trips, ends):
+        sums = np.cumsum(rows.hashes() if rows else [])
+        opening = (n for n, total in model.logs if n <= len(sums) and sums[n - 1] == total)
+        if (known := max(opening, default=0)) < len(sums):
+            model.logs = (*model.logs, (len(sums), int(sums[-1])))
+        parts.append(rows.take(slice(known, None)) if rows and known else rows)
+    return parts[0], parts[1]  # type: ignore[return-value]
+
+
+def _logged(
+    model: CostModel,
+    passed: list[Trips],
+    failed: list[Trips],
+    ends: TripEnds | None,
+    absurd: list[Ints],
+) -> Logged:
+    """The lists have the traversals and then the paths. `absurd` goes on to the `ends`."""
+    seen = Statistics.of_rows(passed[0].edge, passed[0].cost, len(model.mean))
+    if paths := passed[1]:
+        legs = paths.legs(model.mean[paths.edge] + 1e-100)
+        seen += Statistics.of_rows(legs.edge, legs.cost, len(model.mean))
+    odd = [(passed[0].cost[absurd[0]], passed[0].edge[absurd[0]], "on")]
+    if paths and paths.first is not None:
+        odd.append((paths.cost[absurd[1]], paths.edge[paths.first[absurd[1]]], "from"))
+    if ends and len(absurd) > 2:
+        odd.append((ends.cost[absurd[2]], ends.edge[absurd[2], 0], "from"))
+    failures = sum(map(len, failed))
+    return Logged(model, sum(map(len, passed)) + failures + len(ends or ()), failures, seen, odd)
 
 
 def _take_undated(
-    model: CostModel, trips: Trips, other_unit: float, exact: bool
-) -> tuple[CostModel, Ints]:
-    known = model.known(other_unit)
-    if not len(trips):
-        return model, np.zeros(0, int)
-    if trips.first is None:
-        if exact:
-            batch = Batch.of(Statistics.of_rows(trips.edge, trips.cost, len(model.mean)))
-        else:
-            batch = screened(trips.edge, trips.cost, model.mean, model.prior)
-        after = Estimator(model, known=known).posterior(batch).model
-        lone = batch.edges[batch.delays.rows == 1]
-        lone = lone[
-            batch.mean[batch.delays.rows == 1] > fault_bound(model.prior) * after.mean[lone]
-        ]
-        return after, np.append(
-            batch.left_out, np.flatnonzero(np.isin(trips.edge, lone)) if len(lone) else lone
-        )
-    from wayshift.costs.totals import take_totals  # it needs SciPy
+    model: CostModel,
+    trips: Trips,
+    ends: TripEnds | None,
+    usable: Flags,
+    other_unit: float,
+    exact: bool,
+) -> Logged:
+    (rows, failed_rows), (paths, failed_paths) = map(_split, by_kind(trips))
+    absurd = [np.zeros(0, int)] * 3
+    if rows:
+        model, absurd[0] = _take_rows(model, rows, other_unit, exact)
+    if paths or ends:
+        left_out = _take_totals(model, Totals.of(paths, ends, usable), other_unit * (not rows))
+        absurd[1:] = left_out[left_out < len(paths)], left_out[left_out >= len(paths)] - len(paths)
+    for failed in (failed_rows, failed_paths):
+        model.lead += model.tick * len(failed)
+        model.samples += len(failed)
+        add_attempts(model.attempts, model.prior, failed, np.full(len(failed), model.clock), True)
+    return _logged(model, [rows, paths], [failed_rows, failed_paths], ends, absurd)
 
-    found = take_totals(known, trips, np.ones(len(trips.edge)), model.now)
-    moved = np.flatnonzero(np.abs(found.states["level"] - model.states["level"]) > 0.01)
+
+def _take_rows(
+    model: CostModel, rows: Trips, other_unit: float, exact: bool
+) -> tuple[CostModel, Ints]:
+    """Returns the new model, and the rows that count for nothing."""
+    if exact:
+        batch = Batch.of(Statistics.of_rows(rows.edge, rows.cost, len(model.mean)))
+    elif rows.vehicles is None:
+        batch = screened(rows.edge, rows.cost, model.mean, model.prior)
+    else:
+        batch = screened_means(rows.edge, rows.cost, rows.vehicles, model.mean, model.prior)
+    after = Estimator(model, known=model.known(other_unit)).posterior(batch).model
+    lone = batch.edges[batch.delays.rows == 1]
+    lone = lone[batch.mean[batch.delays.rows == 1] > fault_bound(model.prior) * after.mean[lone]]
+    lone = np.flatnonzero(np.isin(rows.edge, lone)) if len(lone) else lone
+    return after, np.append(batch.left_out, lone)
+
+
+def _take_totals(model: CostModel, totals: Totals, other_unit: float) -> Ints:
+    """In place. Returns the rows that count for nothing."""
+    from wayshift.costs.totals.posterior import take_totals  # it needs SciPy
+
+    found = take_totals(model.known(other_unit), totals)
+    moved = np.abs(found.states["level"] - model.states["level"]) > 0.01
+    moved |= found.states["count"] > model.states["count"]
     model.stored_states, model.informed, model.exact = found.states, True, False
     model.prior = found.prior if model.timeline is None else model.prior
-    model.samples += len(trips)
-    model.lead += model.tick * len(trips.edge)
-    add_attempts(model.attempts, model.prior, trips, np.full(len(trips), model.clock), False)
-    model.pin(np.union1d(moved, trips.edge))
-    return model, found.left_out
+    model.samples += len(totals)
+    if paths := totals.paths:
+        model.lead += model.tick * len(paths.edge)
+        add_attempts(model.attempts, model.prior, paths, np.full(len(paths), model.clock), False)
+    model.pin(np.flatnonzero(moved))
+    model.publish()
+    return found.left_out
+
+
+def _on_a_usual_day(
+    model: CostModel, trips: Trips, ends: TripEnds | None, dated: bool
+) -> tuple[Trips, TripEnds | None]:
+    """Times that have no dates are put after all that the model has."""
+    times = [p.time % (math.inf if dated else DAY) if p else np.zeros(0) for p in (trips, ends)]  # type: ignore[operator]
+    shift = next_usual_day(model) - DAY * (np.concatenate(times).min(initial=1e18) // DAY)
+    return replace(trips, time=times[0] + shift), ends and replace(ends, time=times[1] + shift)
 
 
 def _take_timed(
-    model: CostModel, trips: Trips, record: Record, other_unit: float, calendar: bool
-) -> tuple[Trips, Trips]:
-    """Returns the new rows that got through, and those that failed."""
-    assert trips.time is not None
-    if not len(trips):
-        return trips, trips
-    if not calendar:
-        time = trips.time if record.dated else trips.time % DAY
-        trips = replace(trips, time=time - DAY * (time.min() // DAY) + next_usual_day(model))
-    timeline = begin_timeline(model, float(trips.time.max()), other_unit)  # type: ignore[union-attr]
-    if trips.first is None:
-        passed, failed = _split(trips)
-        rows, passed = timeline.rows.merged(passed, not calendar)
-        failures, failed = timeline.failures.merged(failed, not calendar)
-        timeline = replace(timeline, rows=rows, failures=failures)
-    else:
-        timeline, trips = timeline.with_paths(trips, not calendar)
-        passed, failed = _split(trips)
-    periods, earlier = record.periods or timeline.periods, timeline.periods
-    timezone = record.timezone or timeline.timezone
-    calendar |= timeline.calendar
-    model.timeline = replace(timeline, periods=periods, timezone=timezone, calendar=calendar)
-    for rows_of, fails in ((passed, False), (failed, True)):
-        assert rows_of.time is not None
-        model.now = max(model.now, float(rows_of.time.max(initial=-math.inf)))
-        add_attempts(model.attempts, model.prior, rows_of, rows_of.time + model.lead, fails)
-    model.samples += len(passed)
-    if len(passed) or (periods != earlier and timeline.fitted):
-        model.refit()
-    return passed, failed
+    model: CostModel, record: Record, usable: Flags, other_unit: float, calendar: bool, live: bool
+) -> Logged:
+    rows, paths = by_kind(record.trips or _NO_ROWS)
+    more = Totals.of(paths, record.ends, usable)
+    if not rows and not more:
+        return Logged(model, 0, 0, Statistics.empty(len(model.mean)), [])
+    latest = max(float(part.time.max()) for part in (rows, more) if part)  # type: ignore[union-attr]
+    timeline, (rows, failed_rows) = begin_timeline(model, latest, other_unit), _split(rows)
+    history, rows = timeline.rows.merged(rows, not calendar)
+    failures, failed_rows = timeline.failures.merged(failed_rows, not calendar)
+    totals = timeline.totals
+    if more:
+        totals, more = (totals or replace(more, paths=None, ends=None)).merged(more, not calendar)
+    paths, failed_paths = _split(more.paths or _NO_ROWS)
+    periods = record.periods or timeline.periods
+    model.timeline = replace(
+        timeline,
+        rows=history,
+        failures=failures,
+        totals=totals,
+        periods=periods,
+        timezone=record.timezone or timeline.timezone,
+        calendar=calendar or timeline.calendar,
+    )
+    model.now = max(model.now, latest)
+    for part, fails in ((rows, False), (paths, False), (failed_rows, True), (failed_paths, True)):
+        assert part.time is not None
+        add_attempts(model.attempts, model.prior, part, part.time + model.lead, fails)
+        model.samples += len(part)
+    model.samples += len(more.ends or ())
+    if rows or paths or more.ends or (periods != timeline.periods and timeline.fitted):
+        unfitted = len(model.timeline) - timeline.fitted
+        if live and calendar and timeline.paces and not rows and not refit_due(model, unfitted):
+            from wayshift.costs.totals.live import follow_totals
+
+            follow_totals(model, Totals(paths, more.ends, more.open_until), usable)
+        else:
+            model.refit()
+    bound = fault_bound(model.prior)
+    absurd = [np.flatnonzero(part.cost > bound * part.along(model.mean)) for part in (rows, paths)]
+    return _logged(model, [rows, paths], [failed_rows, failed_paths], more.ends, absurd)
 
 
 def begin_timeline(model: CostModel, time: float, other_unit: float) -> Timeline:

@@ -8,6 +8,7 @@ import numpy as np
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.units import DAY, SECONDS_IN, conversion, length_unit, time_unit
 from wayshift.costs import forecast
+from wayshift.costs.conditions import Conditions
 from wayshift.costs.failures import ATTEMPTS, Attempts, failure_chance
 from wayshift.costs.prior import Prior
 from wayshift.costs.refit import refit
@@ -126,9 +127,11 @@ class CostModel:
         return float(np.median(mean[priced] / nominal[priced])) if priced.any() else 1.0
 
     def forecast(self) -> forecast.Forecast:
-        weekly = self.timeline.weekly if self.timeline is not None else flat(len(self.mean))
+        weekly, conditions = flat(len(self.mean)), Conditions()
+        if self.timeline is not None:
+            weekly, conditions = self.timeline.weekly, self.timeline.conditions
         return forecast.Forecast(
-            self.states, self.attempts, weekly, self.prior, self.typical, self.lead
+            self.states, self.attempts, weekly, self.prior, self.typical, conditions, self.lead
         )
 
     def costs_at(self, time: float) -> tuple[Floats, Floats]:

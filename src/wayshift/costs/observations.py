@@ -1,13 +1,17 @@
 """Observations as rows: a duration, the edges that it covered, and a time if known."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from wayshift.core.arrays import Flags, Floats, Ints
+from wayshift.core.arrays import Flags, Floats, Ints, Reals, offsets
 from wayshift.core.jit import inline, kernel
 from wayshift.network.ragged import Ragged
+
+_SHARED_NOISE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,22 @@ class Trips:
         share = None if self.share is None else Ragged(self.first, self.share).take(rows).values
         return Trips(paths.values, self.cost[rows], time, paths.first, failed, share, vehicles)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Trips"]) -> "Trips":
+        """Rows with paths, part after part."""
+        if len(parts) == 1:
+            return parts[0]
+        rows, items = [len(part) for part in parts], [len(part.edge) for part in parts]
+        return cls(
+            np.concatenate([part.edge for part in parts]),
+            np.concatenate([part.cost for part in parts]),
+            _stacked([part.time for part in parts], rows, 0.0),
+            offsets(np.concatenate([part.sizes for part in parts])),
+            _stacked([part.failed for part in parts], rows, False),
+            _stacked([part.share for part in parts], items, 1.0),
+            _stacked([part.vehicles for part in parts], rows, 1.0),
+        )
+
     @property
     def sizes(self) -> Ints:
         """By row: its number of edges."""
@@ -53,21 +73,20 @@ class Trips:
             return by_item
         return np.add.reduceat(by_item, self.first[:-1].astype(np.int64))
 
-    def legs(self, expected: Floats, seconds: float = 1.0) -> "Trips":
+    def along(self, by_edge: Floats) -> Floats:
+        """By row: the sum over what it covered."""
+        values = by_edge.astype(np.float32)[self.edge]
+        return np.asarray(self.totals(values if self.share is None else values * self.share), float)
+
+    def legs(self, expected: Floats) -> "Trips":
         """One row an item of `edge`, with each duration shared out in proportion to `expected`.
 
-        `expected` is by item and above 0, and `seconds` are those in a unit of cost.
+        `expected` is the cost of each item's whole edge, and above 0. So are the durations given.
         """
         if self.first is None:
             return self
-        owner = self.owner
-        share = expected / self.totals(expected)[owner]
-        cost = share * self.cost[owner]
-        if self.time is None:
-            return Trips(self.edge, cost)
-        done = np.cumsum(share) - share
-        done -= done[self.first[:-1]][owner]
-        return Trips(self.edge, cost, self.time[owner] + done * self.cost[owner] * seconds)
+        covered = self.totals(expected if self.share is None else expected * self.share)
+        return Trips(self.edge, expected * np.repeat(self.cost / covered, self.sizes))
 
     def hashes(self) -> Ints:
         """By row: 64 bits that tell it from any other. Costs count to single precision."""
@@ -101,6 +120,26 @@ class TripEnds:
         """The rows at these positions, or those marked."""
         return TripEnds(*_taken(rows, self.edge, self.along, self.cost, self.time, self.metres))
 
+    def followed_by(self, more: "TripEnds") -> "TripEnds":
+        sizes, pairs = (
+            [len(self), len(more)],
+            zip(vars(self).values(), vars(more).values(), strict=True),
+        )
+        return TripEnds(*(_stacked(list(pair), sizes, np.nan) for pair in pairs))
+
+    def hashes(self) -> Ints:
+        """By row: 64 bits that tell it from any other."""
+        spots = np.hstack([self.edge, np.rint(self.along * 2**16)]).astype(np.int32)
+        return Trips(spots.ravel(), self.cost, self.time, offsets(np.full(len(self), 4))).hashes()
+
+
+def _stacked(columns: list[Any], sizes: list[int], usual: Any) -> Any:
+    """None if they all are. Otherwise `usual` stands in for those that are."""
+    if all(column is None for column in columns):
+        return None
+    pairs = zip(columns, sizes, strict=True)
+    return np.concatenate([np.full(size, usual) if c is None else c for c, size in pairs])
+
 
 def _taken(rows: Any, *columns: Any) -> list[Any]:
     return [None if column is None else column[rows] for column in columns]
@@ -119,6 +158,32 @@ class Record:
     exact: bool = False  # a simulator wrote it, so no duration is a recording fault
     notes: tuple[str, ...] = ()
     ends: TripEnds | None = None  # more trips, besides `trips`, which may then be empty
+
+    @cached_property
+    def costs(self) -> Floats:
+        """By row. Those of `trips` are numbered first."""
+        return np.append(self.trips.cost, self.ends.cost if self.ends else [])
+
+    @cached_property
+    def times(self) -> Floats:
+        """By row, if they have times."""
+        return np.concatenate([p.time for p in (self.trips, self.ends) if p and p.time is not None])
+
+    def take(self, rows: Ints) -> "Record":
+        """The rows at these positions, which are in order."""
+        ours, theirs = np.split(rows, [rows.searchsorted(len(self.trips))])
+        ends = self.ends.take(theirs - len(self.trips)) if self.ends and len(theirs) else None
+        return replace(self, trips=self.trips.take(ours), ends=ends)
+
+
+def weights_of(vehicles: Reals) -> Reals:
+    """Counts of vehicles, scaled so that a row of weight 1 has the average noise."""
+    return np.asarray(vehicles * (1 / vehicles).mean())
+
+
+def averaged(weight: Any) -> Any:
+    """The noise of a row of this weight, over that of a typical one. Vehicles share a part."""
+    return _SHARED_NOISE + (1 - _SHARED_NOISE) / weight
 
 
 @inline

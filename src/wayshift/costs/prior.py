@@ -17,6 +17,7 @@ class Prior(NamedTuple):
     noise: float = math.log1p(0.3**2)  # * variance of one traversal, on a typical edge
     noise_weight: float = 1.0  # * traversals that `noise` counts for beside an edge's own
     correlation: float = 0.0  # * of the noise on the edges of one trip
+    overhead: float = 0.0  # * what a trip known by its ends takes beyond its path, in cost units
 
     fluctuation_share: float = 0.15  # * of the noise: the part that traversals close in time share
     fluctuation_time: float = 3 * HOUR  # * in which that part falls to 1/e

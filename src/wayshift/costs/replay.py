@@ -10,9 +10,9 @@ from wayshift.core.arrays import Floats, Ints
 from wayshift.core.jit import inline, kernel
 from wayshift.costs.batch import remember
 from wayshift.costs.filtering import SETTLED, advance, settle, traverse
-from wayshift.costs.history import Series
+from wayshift.costs.history import Series, weight_of
 from wayshift.costs.prior import Prior
-from wayshift.costs.state import States, move
+from wayshift.costs.state import States, disturbance, move
 
 _REGIONAL = (0.3, 0.5, 0.2)  # of regional shifts: the shares that are short, long and lasting
 
@@ -76,7 +76,7 @@ def _leave_open(state: Any, prior: Prior, start: Start, edge: int, since: float)
     if _REGIONAL[2] > SETTLED * total or abs(before + shift) < abs(before):
         return
     advance(state, prior, start.latest)
-    if state.short + state.long + state.lasting < 0.5:
+    if disturbance(state) < 0.5:
         state.disturbed, state.disturbed_variance = state.level, state.level_variance
         state.level, state.previous_variance = state.level - shift, 0.0
         state.short, state.long, state.lasting = short / total, long / total, _REGIONAL[2] / total
@@ -111,16 +111,18 @@ def replay(
             moved += shift
             if row == end:
                 break
-            traverse(state, prior, np.float64(series.value[row]), time, True)
+            traverse(
+                state, prior, np.float64(series.value[row]), time, True, weight_of(series, row)
+            )
             if len(residual):
                 residual[row] = series.value[row] - moved
-            if state.short + state.long + state.lasting < 0.3:
+            if disturbance(state) < 0.3:
                 onset = row + 1
             level = state.level
             if settle(state):
                 _subtract(residual, begin, onset, level - moved)
                 begin, onset = onset, row + 1
-        onset = onset if state.short + state.long + state.lasting > 0.5 else end
+        onset = onset if disturbance(state) > 0.5 else end
         _subtract(residual, begin, onset, state.level - moved)
         if onset < end and len(residual):
             _subtract(residual, onset, end, residual[onset:end].mean())
@@ -140,7 +142,8 @@ def log_likelihood(
         for row in range(series.first[at], series.first[at + 1]):
             time = series.time[row]
             passed, _ = _shift_until(room[0], start, edge, -np.inf, passed, time)
-            total += math.log(traverse(room[0], prior, np.float64(series.value[row]), time, True))
+            y, weight = np.float64(series.value[row]), weight_of(series, row)
+            total += math.log(traverse(room[0], prior, y, time, True, weight))
             settle(room[0])
     return total
 

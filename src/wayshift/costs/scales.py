@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wayshift.core.arrays import Floats, Ints, group
+from wayshift.core.arrays import Floats, Ints, Reals, group
 from wayshift.core.jit import kernel
 from wayshift.network.network import Network
 
@@ -38,11 +38,10 @@ class Scales:
     def leaves(self) -> Ints:
         """The smallest districts. Those of a larger district are numbered in a row."""
         network, side = self.network, 2**self.depth
-        points = _hop_coordinates(network) if self._points is None else self._points
         spread = np.array([int(f"{cell:b}", 4) for cell in range(side)], np.int32)
         leaves = np.zeros(len(network.tail), np.int32)
         for axis in range(2):
-            by_node = points[:, axis]
+            by_node = self.positions[:, axis]
             sample = by_node[network.tail[:: len(leaves) // 20_000 + 1]]
             cuts = np.quantile(sample, np.arange(1, side) / side)
             leaves += (spread[cuts.searchsorted(by_node)] << axis)[network.tail]
@@ -65,17 +64,44 @@ class Scales:
 
     @cached_property
     def streets(self) -> Ints:
-        """Short runs of edges that carry straight on or, without coordinates, have no junction."""
+        """The roads, cut into short runs."""
+        road, place = self.roads()
+        runs = -(-np.bincount(road) // _LONGEST_STREET)
+        return ((np.cumsum(runs) - runs)[road] + place // _LONGEST_STREET).astype(np.int32)
+
+    def roads(self) -> tuple[Ints, Ints]:
+        """Each edge's road, and its place along it. The edges of a road carry straight on or,
+        without coordinates, meet at no junction."""
         network, count = self.network, len(self._nominal)
-        heading = np.zeros((count, 2), np.float32)
-        if self._points is not None:
-            heading[:] = self._directions / (np.hypot(*self._directions.T)[:, None] + 1e-300)
-        onward, street = np.full((2, count), -1, np.int32)
+        onward, road, place = np.full((3, count), -1, np.int32)
         entered = np.zeros(count, bool)
         leaving = group(network.tail, len(network.nodes))
-        _link_streets(network.tail, network.head, *leaving, heading, onward, entered)
-        _number_streets(onward, entered, street)
-        return street
+        _link_roads(network.tail, network.head, *leaving, self.headings(), onward, entered)
+        _number_roads(onward, entered, road, place)
+        return road, place
+
+    def headings(self) -> Reals:
+        """By edge: a unit vector, or zero if there are no coordinates."""
+        heading = np.zeros((len(self._nominal), 2), np.float32)
+        if self._points is not None:
+            heading[:] = self._directions / (np.hypot(*self._directions.T)[:, None] + 1e-300)
+        return heading
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """By edge, in any unit. Without coordinates, the nominal costs stand in."""
+        from wayshift.geo.roads import road_lengths
+
+        return self._nominal if self._points is None else road_lengths(self.network)
+
+    @property
+    def positions(self) -> Floats:
+        """By node: its coordinates, or the hop counts that stand in for them."""
+        return self._hops if self._points is None else self._points
+
+    @cached_property
+    def _hops(self) -> Floats:
+        return _hop_coordinates(self.network)
 
     @cached_property
     def street_sizes(self) -> Ints:
@@ -138,7 +164,7 @@ def _breadth_first(first: Ints, neighbours: Ints, start: int, hops: Ints, queue:
 
 
 @kernel
-def _link_streets(
+def _link_roads(
     tail: Ints, head: Ints, first: Ints, leaving: Ints, heading: Floats, onward: Ints, entered: Ints
 ) -> None:
     """Give each edge the one that continues it, if any. No edge continues two."""
@@ -157,11 +183,12 @@ def _link_streets(
 
 
 @kernel
-def _number_streets(onward: Ints, entered: Ints, street: Ints) -> None:
+def _number_roads(onward: Ints, entered: Ints, road: Ints, place: Ints) -> None:
     count = 0
     for rings in range(2):
         for start in range(len(onward)):
             edge, length = start if rings or not entered[start] else -1, 0
-            while edge >= 0 and street[edge] < 0:
-                count += length % _LONGEST_STREET == 0
-                street[edge], edge, length = count - 1, onward[edge], length + 1
+            while edge >= 0 and road[edge] < 0:
+                count += length == 0
+                road[edge], place[edge] = count - 1, length
+                edge, length = onward[edge], length + 1

@@ -20,6 +20,7 @@ from wayshift.costs.statistics import Statistics
 _MEDIAN_OF = 31  # rows an edge, at most
 _MAD = 0.6745  # the median absolute deviation of a standard normal
 _POOLED_WEIGHT = 12  # rows that the pooled deviation counts for beside an edge's own
+_MOST_REPEATS = 2_000_000  # of rows that are means over vehicles; or three a row
 _NEAR_ZERO = 0.02  # of a typical duration: added before logarithms, since a duration may be 0
 
 
@@ -83,6 +84,21 @@ def screened(edge: Ints, cost: Floats, expected: Floats, prior: Prior) -> Batch:
 
     delays = Delays(rows.astype(float), total(recurring, 1), total(recurring, 2), total(worst, 1))
     return Batch(edges, ordinary.count, ordinary.mean, ordinary.scatter, delays, True, odd[~kept])
+
+
+def screened_means(
+    edge: Ints, cost: Floats, vehicles: Floats, expected: Floats, prior: Prior
+) -> Batch:
+    """For rows that are means. Each is repeated for its vehicles, and then counts as one row."""
+    room = max(_MOST_REPEATS, 3 * len(edge))
+    repeats = np.maximum(np.rint(vehicles * min(room / vehicles.sum(), 1)), 1).astype(int)
+    row = np.repeat(np.arange(len(edge)), repeats)
+    batch = screened(edge[row], cost[row], expected, prior)
+    part = np.bincount(edge)[batch.edges] / batch.delays.rows
+    count = np.maximum(np.rint(batch.count * part), 1).astype(np.int64)
+    delays = Delays(*(each * part for each in batch.delays))
+    left_out = np.flatnonzero(np.bincount(row[batch.left_out], minlength=len(edge)) == repeats)
+    return Batch(batch.edges, count, batch.mean, batch.scatter * part, delays, True, left_out)
 
 
 def fault_bound(prior: Prior) -> float:

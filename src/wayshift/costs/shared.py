@@ -66,6 +66,10 @@ class Known:
     informed: bool  # an earlier batch has fitted how real costs relate to nominal ones
     other_unit: float  # the probability that the evidence is not in the unit of the states
 
+    def after(self, states: States, prior: Prior) -> "Known":
+        """Once a batch has given these."""
+        return replace(self, states=states, prior=prior, informed=True, other_unit=0.0)
+
     def centre(self, edges: Ints | slice) -> Floats:
         """The expected log mean cost, had the edge no variance that is yet to be fitted."""
         level, noise = self.states["level"][edges], self.states["noise"][edges]

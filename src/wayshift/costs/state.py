@@ -100,6 +100,12 @@ def lognormal_mean(centre: float, variance: float) -> float:
 
 
 @inline
+def disturbance(state: Any) -> float:
+    """The probability that a disturbance is on, at the state's own time."""
+    return np.float64(state.short) + state.long + state.lasting
+
+
+@inline
 def disturbed_chance(state: Any, prior: Prior, elapsed: float) -> float:
     """The probability that the present disturbance is still on after `elapsed` seconds."""
     chance = np.float64(state.lasting)

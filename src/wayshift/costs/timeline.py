@@ -1,18 +1,18 @@
 """All that a model holds about time: its dated observations, and what was fitted to them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from wayshift.core.arrays import Ints
+from wayshift.costs.conditions import Conditions, Paces
 from wayshift.costs.history import History
-from wayshift.costs.observations import Trips
 from wayshift.costs.replay import Anchor, Start
 from wayshift.costs.state import States
+from wayshift.costs.totals.rows import Totals
 from wayshift.costs.weekly import Weekly, flat
 from wayshift.costs.weekly_fit import Inherited
 from wayshift.network.matching import carry, forward
-from wayshift.network.ragged import Ragged
 
 PERIODS = 96  # of a day, unless the user chooses
 
@@ -27,7 +27,9 @@ class Timeline:
     informed: bool  # the anchor rests on a batch of evidence, and is not just the map
     other_unit: float  # the probability that the anchor is not in the unit of the rows
     weekly: Weekly
-    paths: Trips | None = None  # trips with only a total
+    totals: Totals | None = None
+    conditions: Conditions = field(default_factory=Conditions)  # as the totals show them
+    paces: Paces | None = None  # behind the conditions
     inherited: Inherited | None = None
     start: Start | None = None  # if it is there, any edge's rows can be replayed alone
     fitted: int = 0  # observations at the last fit
@@ -44,18 +46,7 @@ class Timeline:
         return cls(empty, empty, anchor, informed, other_unit, flat(len(states)))
 
     def __len__(self) -> int:
-        return len(self.rows) + (len(self.paths) if self.paths else 0)
-
-    def with_paths(self, trips: Trips, distinct: bool) -> tuple["Timeline", Trips]:
-        """With these trips added, and those of them that were new."""
-        hashes = trips.hashes()
-        new = (
-            np.arange(len(trips)) if distinct else np.sort(np.unique(hashes, return_index=True)[1])
-        )
-        if self.paths:
-            new = new[~np.isin(hashes[new], self.paths.hashes())]
-        trips = trips.take(new)
-        return replace(self, paths=_joined(self.paths, trips) if self.paths else trips), trips
+        return len(self.rows) + len(self.totals or ())
 
     def carried(self, edges: Ints | None, states: States, common_row: int) -> "Timeline":
         """On a changed network, with anchors of its own. `states` gives those of new edges."""
@@ -65,10 +56,7 @@ class Timeline:
         anchor = Anchor(
             np.where(edges >= 0, anchor.states[edges], states), carry(anchor.time, edges, -np.inf)
         )
-        moved, paths, inherited = forward(edges, len(self.anchor.time)), self.paths, self.inherited
-        if paths:
-            paths = paths.take(paths.totals(1 * (moved[paths.edge] < 0)) == 0)
-            paths = replace(paths, edge=moved[paths.edge].astype(np.int32))
+        moved, inherited = forward(edges, len(self.anchor.time)), self.inherited
         if inherited:
             kept = moved[inherited.edges] >= 0
             inherited = Inherited(
@@ -80,17 +68,7 @@ class Timeline:
             failures=self.failures.take(edges),
             anchor=anchor,
             weekly=self.weekly._replace(row=carry(self.weekly.row, edges, common_row)),
-            paths=paths,
+            totals=self.totals and self.totals.carried(edges),
             inherited=inherited,
             start=None,
         )
-
-
-def _joined(a: Trips, b: Trips) -> Trips:
-    assert a.first is not None and b.first is not None and a.time is not None and b.time is not None
-    paths = Ragged(a.first, a.edge).concat(Ragged(b.first, b.edge))
-    failed = np.concatenate(
-        [np.zeros(len(t), bool) if t.failed is None else t.failed for t in (a, b)]
-    )
-    times = np.append(a.time, b.time)
-    return Trips(paths.values, np.append(a.cost, b.cost), times, paths.first, failed)

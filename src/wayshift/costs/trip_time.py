@@ -8,13 +8,14 @@ import numpy as np
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.jit import kernel
 from wayshift.core.random import normal, stream, uniform
+from wayshift.costs.conditions import Conditions, outlooks
 from wayshift.costs.failures import ATTEMPTS, Attempts, failure_chance, failure_loss
 from wayshift.costs.forecast import elapsed
 from wayshift.costs.model import CostModel
 from wayshift.costs.prior import Prior
 from wayshift.costs.shared import MAP_ERROR
 from wayshift.costs.state import FREE, States, disturbed_chance, mean_delay, new_states
-from wayshift.costs.weekly import Weekly, flat, slot_of
+from wayshift.costs.weekly import Weekly, flat, profile_at, slot_of
 
 _DRAWS = 8192
 
@@ -27,6 +28,7 @@ class TripTime:
     states: States | None
     attempts: Attempts | None
     weekly: Weekly | None  # its rows are by edge of the path
+    conditions: Conditions
     prior: Prior
     shared: float  # the loading of each edge, if there are no `states`
     typical: float
@@ -56,6 +58,7 @@ class TripTime:
             None if states is None else states.take(edges),
             None if attempts is None else attempts.take(edges),
             None if timeline is None else Weekly(timeline.weekly.row[edges], *timeline.weekly[1:]),
+            Conditions() if timeline is None else timeline.conditions,
             model.prior._replace(noise=0.0) if model.exact else model.prior,
             0.0 if model.informed else MAP_ERROR,
             model.typical,
@@ -82,20 +85,24 @@ class TripTime:
         weekly = self.weekly or flat(count)
         timed = self.times is not None
         times = np.full(count, self.now) if self.times is None else self.times
-        common = np.empty((_DRAWS, 2))
+        common = np.empty((_DRAWS, 3))
         slots = np.cumsum(weekly.share).searchsorted(
             (np.arange(_DRAWS) + 0.5) / _DRAWS * weekly.share.sum()
         )
         _draw_common(rng, common)
         parts = states, attempts, weekly, self.prior, self.typical
         _draw_trips(*parts, shares, times, self.lead, timed, slots, common, rng, draws)
+        if timed and count:
+            shift, variance = outlooks(self.conditions, times[:1])
+            draws *= np.exp(shift - variance / 2 + np.sqrt(variance) * common[:, 2])
         return draws
 
 
 @kernel
 def _draw_common(rng: Ints, common: Floats) -> None:
     for draw in range(len(common)):
-        common[draw, 0], common[draw, 1] = normal(rng), normal(rng)
+        for kind in range(common.shape[1]):
+            common[draw, kind] = normal(rng)
 
 
 @kernel
@@ -131,7 +138,8 @@ def _draw_trips(
             is_calm = not disturbed or uniform(rng) >= disturbed
             variance = state.level_variance if is_calm else state.disturbed_variance
             error = weekly.variance[weekly.row[edge], slot]
-            x = (calm if is_calm else state.disturbed) + weekly.profile[weekly.row[edge], slot]
+            x = calm if is_calm else state.disturbed
+            x += profile_at(weekly, edge, time) if timed else weekly.profile[weekly.row[edge], slot]
             x += offset - error / 2 + state.shared * common[draw, 0]
             x += np.sqrt(prior.correlation * noise) * common[draw, 1]
             x += np.sqrt(variance + error + (1 - prior.correlation) * noise) * normal(rng)

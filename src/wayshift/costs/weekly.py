@@ -21,13 +21,15 @@ _DAY = int(DAY)  # whole numbers divide several times as fast
 class Weekly(NamedTuple):
     """Edge e costs exp(profile[row[e], slot]) times what it does on average.
 
-    The tables have a row for each busy edge, and rows that the other edges share.
+    The tables have a row for each busy edge, and rows that the other edges share. `days` adds
+    how each day of the week differs from others of its kind, over the whole network.
     """
 
     row: Ints
     profile: Table
     variance: Table  # of the profile's error
     share: Floats  # by slot: of all observations
+    days: Floats = np.zeros(7)  # by period of the week, from Monday's first
 
     @property
     def periods(self) -> int:
@@ -52,8 +54,41 @@ def slot_of(time: float, periods: int) -> int:
 
 
 @inline
+def period_of_week(time: float, periods: int) -> int:
+    """`periods` are those of a whole week."""
+    return (math.floor(time) + 3 * _DAY) % (7 * _DAY) * periods // (7 * _DAY)
+
+
+@inline
 def profile_at(weekly: Weekly, edge: int, time: float) -> float:
-    return weekly.profile[weekly.row[edge], slot_of(time, len(weekly.share) // 2)]
+    usual = weekly.profile[weekly.row[edge], slot_of(time, len(weekly.share) // 2)]
+    shift: float = usual + weekly.days[period_of_week(time, len(weekly.days))]
+    return shift
+
+
+def week_periods(time: Floats, periods: int) -> Ints:
+    """`period_of_week` of many times."""
+    found = np.empty(len(time), np.int64)
+    _week_periods(time, periods, found)
+    return found
+
+
+def slots_of_week(periods: int) -> Ints:
+    """By period of the week: its slot. `periods` are those of a day."""
+    day, period = np.divmod(np.arange(7 * periods), periods)
+    return period + periods * (day >= 5)
+
+
+def added(a: Weekly, b: Weekly) -> Weekly:
+    """The sum of two weekly terms, with the periods and the variances of the second."""
+    if not a.profile.any():
+        return b
+    pairs, row = np.unique(a.row.astype(np.int64) * len(b.profile) + b.row, return_inverse=True)
+    first, second = np.divmod(pairs, len(b.profile))
+    slots = np.arange(2 * b.periods) * a.periods // b.periods
+    profile = a.profile[first][:, slots] + b.profile[second]
+    days = sum(w.days[np.arange(7 * b.periods) * len(w.days) // (7 * b.periods)] for w in (a, b))
+    return Weekly(row.astype(np.int32), profile, b.variance[second], b.share, np.asarray(days))
 
 
 def profiles(weekly: Weekly, edge: Ints, time: Floats) -> Floats:
@@ -70,6 +105,12 @@ def plus_weekly(series: Series, weekly: Weekly, sign: float) -> Series:
     value = np.empty_like(series.value)
     _add(series, weekly, sign, value)
     return series._replace(value=value)
+
+
+@kernel
+def _week_periods(time: Floats, periods: int, found: Ints) -> None:
+    for row in range(len(time)):
+        found[row] = period_of_week(time[row], periods)
 
 
 @kernel

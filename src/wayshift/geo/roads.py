@@ -33,6 +33,14 @@ def line_strings(lines: Ragged) -> Any:
     )
 
 
+def road_lengths(network: Network) -> Floats:
+    """By edge: the length of its line, in metres or else in the unit of the coordinates."""
+    lines = road_lines(network, np.arange(len(network.edges)))
+    steps = distances(lines.values[:-1], lines.values[1:], network.about.geographic)
+    run = np.append(0, np.nancumsum(steps))
+    return np.asarray(run[lines.first[1:] - 1] - run[lines.first[:-1]])
+
+
 def run_lengths(lines: Ragged, geographic: bool) -> Floats:
     """By point: how far along its line it lies, from 0 to 1."""
     points, owner = lines.values, lines.owners

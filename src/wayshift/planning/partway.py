@@ -65,11 +65,16 @@ def entering(layout: Layout, spot: Spot) -> Links:
     """From each state at the node, or from each state that may turn into one of the edges."""
     if not isinstance(spot, Partway):
         return Links.at(np.flatnonzero(layout.node == spot))
-    owner, at = spans(layout.into_first, layout.arrival[spot.edges])
-    pairs = layout.into[at]
-    ours = layout.edge[pairs] == spot.edges[owner]
-    states, owner = layout.source[pairs[ours]].astype(np.int64), owner[ours]
+    owner, states = states_before(layout, spot.edges)
     return Links(states, spot.edges[owner], spot.shares[owner])
+
+
+def states_before(layout: Layout, edges: Ints) -> tuple[Ints, Ints]:
+    """For each state that may turn into one of the edges: that edge's place, and the state."""
+    owner, at = spans(layout.into_first, layout.arrival[edges])
+    pairs = layout.into[at]
+    ours = layout.edge[pairs] == edges[owner]
+    return owner[ours], layout.source[pairs[ours]].astype(np.int64)
 
 
 def within_an_edge(origin: Partway, target: Partway) -> tuple[Ints, Ints, Floats]:

@@ -1,6 +1,6 @@
 """Shortest paths between any places, by whichever algorithm is quickest for the work at hand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -144,6 +144,20 @@ class Planner:
                 self.expect_paths(0)
                 return self.path(origin, target, ends)
         return None if count < 0 else (self._trail.edges[:count].copy(), cost, start)
+
+    def paths(self, origins: Ends, targets: Ends) -> Iterator[Way | None]:
+        """The best way from each origin to the target in the same place."""
+        self.expect_paths(origins.size)
+        climb = None
+        if self._climbing:
+            room = self._untied.metric, self._climb, self._trail
+            climb = bound(_climbed, *room, origins, targets, then=[0, 0])
+        for trip in range(origins.size):
+            count, cost, start = climb(trip, trip) if climb else (GAVE_UP, 0.0, 0)
+            if count >= 0:
+                yield self._trail.edges[:count].copy(), cost, start
+            else:
+                yield self.path(trip, trip, (origins, targets)) if count == GAVE_UP else None
 
     def expect_paths(self, count: float) -> None:
         """Get ready for this many ways across the map, if that pays."""

@@ -3,6 +3,8 @@
 import zipfile
 from pathlib import Path
 
+PLOT_TITLE = "wayshift evaluation"
+
 _START = 4096
 # Columns that each kind of exported table has, and a user's own table is unlikely to.
 _TABLES = (
@@ -13,6 +15,7 @@ _TABLES = (
     {"node", "cost_before", "cost_after", "rerouted"},
     {"origin", "destination", "cost_before", "cost_after", "rerouted"},
     {"origin", "destination", "expected_cost"},
+    {"expected", "median", "low", "high"},
     {"vehicle", "edge", "travel_time", "pings_on_edge"},
 )
 _MARKS = (
@@ -38,6 +41,10 @@ def _is_our_parquet(path: Path) -> bool:
             return pl.read_parquet_metadata(stream).get("generator") == "wayshift"
     except (pl.exceptions.PolarsError, OSError, AttributeError):  # the call is experimental
         return False
+
+
+def is_plot(path: Path) -> bool:
+    return PLOT_TITLE.encode() in path.read_bytes()
 
 
 def is_export(path: Path) -> bool:

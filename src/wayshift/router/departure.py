@@ -5,6 +5,7 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -57,9 +58,14 @@ def moment_of(when: When, model: CostModel) -> tuple[float, bool]:
         timeline.weekly.periods == 1 and (timeline.fitted or timeline.inherited)
     ):
         raise no_times()
-    seconds = _since_midnight(when)
-    now = model.now if model.now > -math.inf else MONDAY
-    return usual_day(model, DAY * math.ceil((now - seconds) / DAY)) + seconds, False
+    return float(next_time_of_day(model, np.float64(_since_midnight(when)))), False
+
+
+def next_time_of_day(model: CostModel, time: Any) -> Any:
+    """For each of these times: the next such after the latest observation, on a usual day."""
+    today, now = divmod(model.now if model.now > -math.inf else MONDAY, DAY)
+    first, second = (usual_day(model, DAY * (today + ahead)) for ahead in (0, 1))
+    return np.where(time % DAY >= now, first, second) + time % DAY
 
 
 def time_of_day(when: When) -> float | None:

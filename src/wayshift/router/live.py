@@ -6,8 +6,11 @@ from datetime import datetime
 import numpy as np
 
 from wayshift.core.errors import InputError
+from wayshift.core.units import time_unit
 from wayshift.costs.live import LiveCosts
+from wayshift.costs.logs import by_kind, in_unit_of, is_calendar, take_log
 from wayshift.costs.model import CostModel
+from wayshift.costs.observations import Record
 from wayshift.network.change import Change
 from wayshift.network.ids import spell
 from wayshift.network.matching import match
@@ -143,6 +146,28 @@ class LiveState:
             self._reported = True
             if not failed:
                 self.statistics.add(edge, cost)
+
+    def observe_log(self, record: Record) -> None:
+        """Take in trips that have just ended. Those of one edge are live reports."""
+        if not is_calendar((record.ends or record.trips).time, record.dated):
+            raise InputError("Live trips need dates. Give a log that has none to adapt.")
+        rows, paths = by_kind(record.trips)
+        if rows.vehicles is not None or not time_unit(self.cost_model.unit):
+            rows, paths = rows.take(slice(0)), record.trips
+        if paths or record.ends:
+            overlay, model = self._overlay or self._new_overlay(), self.stored_belief()
+            before, usable = model.mean.copy(), self.task.network.usable_without(None)
+            logged = take_log(model, replace(record, trips=paths), usable, live=True)
+            self._reports, self.statistics = None, self.statistics + logged.seen
+            overlay.reestimated(np.flatnonzero(model.mean != before))
+            self._adopt(overlay)
+        if rows and rows.time is not None:
+            costs = in_unit_of(self.cost_model, replace(record, trips=rows, ends=None))[0].cost
+            for row in np.argsort(rows.time, kind="stable").tolist():
+                failed = rows.failed is not None and rows.failed.item(row)
+                self.observe(
+                    rows.edge.item(row), costs.item(row), rows.time.item(row), True, failed
+                )
 
     def catch_up(self) -> None:
         """Repair the routes after any live reports."""

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial, wraps
-from typing import Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from wayshift.core.arrays import NO_PAIR, Floats, Ints
 from wayshift.core.errors import InputError, NoRoute
 from wayshift.core.files import PathLike
+from wayshift.core.units import time_unit
 from wayshift.costs.model import CostModel
 from wayshift.costs.statistics import Statistics
 from wayshift.network.change import Change
@@ -38,6 +39,9 @@ from wayshift.router.solutions import SolutionCache
 from wayshift.router.statistics import no_outcomes
 from wayshift.router.summary import Summary, Trace
 from wayshift.router.timed import Departure, departure_at
+
+if TYPE_CHECKING:
+    import polars as pl
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -337,6 +341,42 @@ class Router:
             )
             self._deferred.settle()
             self._state.observe(at, float(cost), time, dated, bool(failed))
+
+    def observe_trips(self, trips: Any, **options: Any) -> None:
+        """Take in dated trips as they end: a `TripLog`, or what one takes with these `options`.
+
+        They show at once how slow the whole network is. The rest follows at the next refit.
+        """
+        from wayshift.worlds.trip_log import Recorded, TripLog
+
+        belief, network = self.belief, self.network
+        zone = belief.timeline.timezone if belief.timeline is not None else None
+        if not isinstance(trips, Recorded):
+            options |= {"timezone": zone} if zone else {}
+            trips = TripLog(network, trips, **options)
+        if not np.array_equal(trips.network.edge_ids, network.edge_ids):
+            raise InputError("These trips were read on another network. Give them to adapt.")
+        record = trips.record(None, belief.mean * belief.seconds if time_unit(self.unit) else None)
+        with self._lock:
+            self._deferred.settle()
+            self._state.observe_log(record)
+
+    @locked
+    def predict(self, trips: Any, **options: Any) -> "pl.DataFrame":
+        """Row for row of a log, which needs no durations: `expected`, `median`, and the 90% range
+        from `low` to `high`. They are null where a row is unusable or has no route.
+
+        `trips` and `options` are as for a `TripLog`.
+        """
+        import polars as pl
+
+        from wayshift.router.prediction import predicted, queries_of
+
+        self._keep_time()
+        self._mapped_network()
+        network, belief = self.network, self._state.belief
+        queries = queries_of(trips, network, belief, options)
+        return pl.concat(predicted(network, belief, each) for each in queries)
 
     @locked
     def save(self, path: PathLike) -> None:

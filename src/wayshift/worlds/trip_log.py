@@ -1,7 +1,7 @@
 """A world of recorded trips."""
 
 from contextlib import AbstractContextManager
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,10 +15,36 @@ from wayshift.planning.task import Task
 from wayshift.worlds.base import Sampler, World
 
 if TYPE_CHECKING:
+    from wayshift.formats.trips.columns import LogOptions
     from wayshift.formats.trips.log import Log, Skipped
 
 
-class TripLog(World):
+def log_options(options: dict[str, Any]) -> "LogOptions":
+    from wayshift.formats.trips.columns import LogOptions
+
+    known = [field.name for field in fields(LogOptions)]
+    for name in options.keys() - known:
+        raise InputError(f"TripLog has no option {name}.{did_you_mean(name, known)}")
+    return LogOptions(**options)
+
+
+class Recorded(World):
+    """Observations that have been read already."""
+
+    chosen_starts = announces = False
+
+    def __init__(self, network: Network, record: Record) -> None:
+        super().__init__(network)
+        self._record = record
+
+    def open(self, task: Task, seed: np.random.SeedSequence) -> AbstractContextManager[Sampler]:
+        raise InputError("A trip log cannot be sampled: it holds only what was recorded.")
+
+    def record(self, steps: int | None, seconds: Floats | None = None) -> Record:
+        return self._record
+
+
+class TripLog(Recorded):
     """Recorded experience. Nothing can be chosen.
 
     `source` is a CSV or Parquet file, a Polars table, a folder, or a list of those. A row is one
@@ -35,20 +61,15 @@ class TripLog(World):
     none.
     """
 
-    chosen_starts = announces = False
-
     def __init__(
         self, network: Network, source: Any, *, period_minutes: int | None = None, **options: Any
     ) -> None:
-        from wayshift.formats.trips.columns import LogOptions
         from wayshift.formats.trips.kinds import read_logs
 
-        super().__init__(network)
-        known = [field.name for field in fields(LogOptions)]
-        for name in options.keys() - known:
-            raise InputError(f"TripLog has no option {name}.{did_you_mean(name, known)}")
+        World.__init__(self, network)
+        self.source, self.options = source, options
         self._periods = None if period_minutes is None else _periods_a_day(period_minutes)
-        self._parts = read_logs(source, network, LogOptions(**options))
+        self._parts = read_logs(source, network, log_options(options))
         self._latest: Log | None = None
         if not any(map(callable, self._parts.values())):
             self._parts = {"": self._log()}  # the parts need not be held as well
@@ -68,24 +89,19 @@ class TripLog(World):
         self._latest = joined_logs({n: log(seconds) if callable(log) else log for n, log in parts})
         return self._latest
 
-    def open(self, task: Task, seed: np.random.SeedSequence) -> AbstractContextManager[Sampler]:
-        raise InputError("A trip log cannot be sampled: it holds only what was recorded.")
-
     def record(self, steps: int | None, seconds: Floats | None = None) -> Record:
         """With more rows than `steps`: the newest or, if there are no dates, an even spread."""
         log = self._log(None if seconds is None else seconds[: len(self.network.edges)])
-        trips, ends, notes = log.trips, log.ends, (*map(str, log.skipped), *log.notes)
-        if steps is not None and steps < len(log):
-            rows, which = np.arange(steps) * len(log) // max(steps, 1), "an even spread"
-            if log.dated:
-                times = [part.time for part in (trips, ends) if part and part.time is not None]
-                order = np.argsort(np.concatenate(times), kind="stable")
-                rows, which = np.sort(order[len(log) - steps :]), "the newest"
-            notes += (f"Used {steps:,} of the log's {len(log):,} rows: {which}.",)
-            ends = (ends and ends.take(rows[rows >= len(trips)] - len(trips))) or None
-            trips = trips.take(rows[rows < len(trips)])
         how = log.unit, log.unit_stated, log.dated, log.timezone, self._periods, log.exact
-        return Record(trips, *how, notes, ends)
+        record = Record(log.trips, *how, (*map(str, log.skipped), *log.notes), log.ends)
+        if steps is None or steps >= len(log):
+            return record
+        rows, which = np.arange(steps) * len(log) // max(steps, 1), "an even spread"
+        if log.dated:
+            rows = np.sort(np.argsort(record.times, kind="stable")[len(log) - steps :])
+            which = "the newest"
+        note = f"Used {steps:,} of the log's {len(log):,} rows: {which}."
+        return replace(record.take(rows), notes=(*record.notes, note))
 
     def __repr__(self) -> str:
         return f"<TripLog of {self.rows:,} rows on {self.network!r}>"

@@ -63,8 +63,13 @@ class NamedEdges:
         return Travelled(edge, faults)
 
 
-def find_places(table: Table, network: Network, options: LogOptions) -> Places:
-    """Known edges rank above a trip's ends, and ends as coordinates above ends as nodes."""
+def find_places(
+    table: Table, network: Network, options: LogOptions, queries: bool = False
+) -> Places:
+    """Known edges rank above a trip's ends, and ends as coordinates above ends as nodes.
+
+    In a log, a few pairs of nodes that no edge joins are faults. Among `queries` they are trips.
+    """
     offered = [keys for keys in (_ID, _PATH, _ENDS, CELL_PARTS) if all(k in table for k in keys)]
     chosen = [keys for keys in offered if getattr(options, f"{keys[0]}_column", None)]
     points = [keys for keys in (DEGREES, CELL_PARTS) if all(k in table for k in keys)]
@@ -78,7 +83,9 @@ def find_places(table: Table, network: Network, options: LogOptions) -> Places:
     if not offered and not chosen:
         return PointEnds(network, table, points[0])
     named, fit = _best_named(table, chosen or offered, Finder(network), options)
-    apart = named.keys in (_ENDS, CELL_PARTS) and _mostly_apart(table, named)
+    apart = named.keys in (_ENDS, CELL_PARTS) and (
+        _mostly_apart(table, named) or (queries and fit < 1)
+    )
     if apart and named.keys == CELL_PARTS:
         return NodeEnds(network, named)
     if points and network.coordinates is not None and (apart or fit < 0.5):

@@ -84,7 +84,7 @@ class Reader:
         if not len(table.sample):
             raise InputError("the log has a header but no rows.")
         header, self.row_for_row = table.header, row_for_row
-        self.places = find_places(table, network, options)
+        self.places = find_places(table, network, options, row_for_row)
         self.lengths = None
         if isinstance(self.places, NodeEnds | PointEnds):
             sample, unit = trial(self.places, table.sample), distance_unit(table, options)

@@ -9,21 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayshift.core.limits import MAX_COST
+from wayshift.costs.conditions import Conditions, Paces
 from wayshift.costs.failures import ATTEMPTS
 from wayshift.costs.history import History
 from wayshift.costs.model import CostModel
-from wayshift.costs.observations import Trips
+from wayshift.costs.observations import TripEnds, Trips
 from wayshift.costs.prior import Prior
 from wayshift.costs.replay import Anchor, Start
 from wayshift.costs.scales import Scales
 from wayshift.costs.state import STATE
 from wayshift.costs.timeline import Timeline
+from wayshift.costs.totals.rows import Totals
 from wayshift.costs.weekly import Weekly
 from wayshift.costs.weekly_fit import LARGEST, Inherited
 from wayshift.network.network import Network
 from wayshift.router.model_file.archive import Archive, expect
 
 _TIMES, _COSTS, _LOGS = (-1e12, 1e12), (0.0, MAX_COST**4), (-300.0, 300.0)
+_COUNTS = (1e-100, 1e30)
 _SIGNED = ("level", "disturbed", "previous", "fluctuation", "covariance", "shared")
 
 
@@ -71,8 +74,13 @@ def _pack_timeline(timeline: Timeline, archive: Archive) -> None:
     archive.header["timeline"] = numbers
     archive.arrays |= _columns("anchor", timeline.anchor.states)
     archive.arrays["anchor.since"] = timeline.anchor.time
-    for name in ("rows", "failures", "paths", "weekly", "inherited", "start"):
-        if (part := getattr(timeline, name)) is not None:
+    names = "rows", "failures", "weekly", "inherited", "start", "conditions", "paces"
+    parts = {name: getattr(timeline, name) for name in names}
+    if totals := timeline.totals:
+        parts |= {"paths": totals.paths, "ends": totals.ends}
+        archive.arrays["ends.open_until"] = totals.open_until
+    for name, part in parts.items():
+        if part is not None:
             items = part._asdict() if isinstance(part, tuple) else vars(part)  # type: ignore[attr-defined]
             archive.arrays |= {
                 f"{name}.{k}": np.asarray(v) for k, v in items.items() if v is not None
@@ -90,7 +98,10 @@ def unpack_costs(archive: Archive, network: Network) -> CostModel:
     sizes = numbers.samples, numbers.lead, numbers.typical, *numbers.slips
     expect(all(0 <= size <= 1e30 for size in sizes) and abs(numbers.now or 0) < 1e12, "the belief")
     prior = Prior(**{name: float(value) for name, value in archive.header["prior"].items()})
-    expect(all(0 < value < 1e12 for value in prior._replace(correlation=1)), "the prior")
+    expect(
+        all(0 < value < 1e12 for value in prior._replace(correlation=1, overhead=1)), "the prior"
+    )
+    expect(0 <= prior.overhead <= MAX_COST, "the prior")
     shares = prior.correlation, prior.fluctuation_share, prior.outlier_chance, prior.rising_share
     expect(all(0 <= share <= 1 for share in shares), "the prior")
 
@@ -143,7 +154,9 @@ def _timeline(archive: Archive, edges: int) -> Timeline:
         failures=_history(archive, "failures", edges),
         anchor=Anchor(_records(archive, "anchor", STATE, edges), since),
         weekly=_weekly(archive, edges),
-        paths=_paths(archive, edges) if "paths.edge" in archive.arrays else None,
+        totals=_totals(archive, edges) if "ends.open_until" in archive.arrays else None,
+        conditions=_conditions(archive),
+        paces=_paces(archive) if "paces.time" in archive.arrays else None,
         inherited=_inherited(archive, edges) if "inherited.edges" in archive.arrays else None,
         start=_start(archive, edges) if "start.level" in archive.arrays else None,
         **vars(numbers),
@@ -163,7 +176,13 @@ def _offsets(archive: Archive, name: str, kind: Any, rows: int, items: int) -> N
 def _history(archive: Archive, name: str, edges: int) -> History:
     time = archive.get(f"{name}.time", np.float64, None, within=_TIMES)
     cost = archive.get(f"{name}.cost", np.float32, len(time), within=(0, 1e30))
-    return History(_offsets(archive, f"{name}.first", np.int64, edges, len(time)), time, cost)
+    vehicles = _optional(archive, f"{name}.vehicles", np.float32, len(time), _COUNTS)
+    first = _offsets(archive, f"{name}.first", np.int64, edges, len(time))
+    return History(first, time, cost, vehicles)
+
+
+def _optional(archive: Archive, name: str, kind: Any, size: int, within: Any = None) -> Any:
+    return archive.get(name, kind, size, within=within) if name in archive.arrays else None
 
 
 def _weekly(archive: Archive, edges: int) -> Weekly:
@@ -173,12 +192,53 @@ def _weekly(archive: Archive, edges: int) -> Weekly:
     rows, slots = profile.shape
     expect(rows and slots % 2 == 0 and _divides_a_day(slots // 2), "the number of periods")
     share = archive.get("weekly.share", np.float64, slots, within=(0, 1))
-    expect(share.any(), "weekly.share")
+    days = archive.get("weekly.days", np.float64, None, within=(-3 * LARGEST, 3 * LARGEST))
+    expect(share.any() and len(days) % 7 == 0 and _divides_a_day(len(days) // 7), "the week")
     return Weekly(
         archive.get("weekly.row", np.int32, edges, within=(0, rows - 1)),
         profile,
         archive.get("weekly.variance", np.float32, rows, slots, within=(0, 1e18)),
         share,
+        days,
+    )
+
+
+def _conditions(archive: Archive) -> Conditions:
+    def get(name: str, *shape: int, within: tuple[float, float] = (1e-30, 1e12)) -> Any:
+        return archive.get(f"conditions.{name}", np.float64, *shape, within=within)
+
+    time = get("time", within=(-math.inf, 1e12)).item()
+    state = get("mean", 3, 3, within=_LOGS), get("covariance", 3, 3, 3, within=_LOGS)
+    return Conditions(
+        time,
+        get("chance", 2, within=(0, 1)),
+        *state,
+        *(get(name).item() for name in Conditions._fields[4:]),
+    )
+
+
+def _paces(archive: Archive) -> Paces:
+    time = archive.get("paces.time", np.float64, None, within=_TIMES)
+    value = archive.get("paces.value", np.float64, len(time), within=_LOGS)
+    return Paces(time, value, archive.get("paces.precision", np.float64, len(time), within=_COUNTS))
+
+
+def _totals(archive: Archive, edges: int) -> Totals:
+    return Totals(
+        _paths(archive, edges) if "paths.edge" in archive.arrays else None,
+        _ends(archive, edges) if "ends.edge" in archive.arrays else None,
+        archive.get("ends.open_until", np.float64, edges, within=(-math.inf, 1e12)),
+    )
+
+
+def _ends(archive: Archive, edges: int) -> TripEnds:
+    cost = archive.get("ends.cost", np.float64, None, within=_COSTS)
+    return TripEnds(
+        archive.get("ends.edge", np.int32, len(cost), 2, within=(0, edges - 1)),
+        archive.get("ends.along", np.float64, len(cost), 2, within=(0, 1)),
+        cost,
+        archive.get("ends.time", np.float64, len(cost), within=_TIMES),
+        _optional(archive, "ends.metres", np.float64, len(cost)),
     )
 
 
@@ -187,11 +247,11 @@ def _paths(archive: Archive, edges: int) -> Trips:
     cost = archive.get("paths.cost", np.float64, None, within=_COSTS)
     first = _offsets(archive, "paths.first", np.uint32, len(cost), len(edge))
     expect(np.all(first[1:] > first[:-1]), "paths.first")
-    failed = (
-        archive.get("paths.failed", bool, len(cost)) if "paths.failed" in archive.arrays else None
-    )
+    failed = _optional(archive, "paths.failed", bool, len(cost))
+    share = _optional(archive, "paths.share", np.float64, len(edge), (0, 1e6))
+    vehicles = _optional(archive, "paths.vehicles", np.float64, len(cost), _COUNTS)
     time = archive.get("paths.time", np.float64, len(cost), within=_TIMES)
-    return Trips(edge, cost, time, first, failed)
+    return Trips(edge, cost, time, first, failed, share, vehicles)
 
 
 def _inherited(archive: Archive, edges: int) -> Inherited:

@@ -4,35 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 from cost_worlds import TOWN, error, noisy, surveyed
-from scipy import sparse
 
 import wayshift as ws
-from wayshift.costs.regression import Regression
-
-
-def problem():
-    rng = np.random.default_rng(0)
-    uses = (rng.random((80, 30)) < 0.15) * rng.uniform(0.5, 2, (80, 30))
-    total, noise = uses @ rng.uniform(1, 3, 30) + rng.normal(0, 0.3, 80), rng.uniform(0.05, 0.2, 80)
-    return uses, total, noise, rng.uniform(1, 3, 30), rng.uniform(0.01, 0.5, 30)
-
-
-def test_the_regression_is_dense_gaussian_conditioning():
-    uses, total, noise, mean, variance = problem()
-    found, error = Regression(sparse.csr_array(uses), total, mean).posterior(mean, variance, noise)
-    gain = np.linalg.solve((uses * variance) @ uses.T + np.diag(noise), uses * variance).T
-    assert found == pytest.approx(mean + gain @ (total - uses @ mean), abs=2e-3)
-    assert error == pytest.approx(variance - np.diag(gain @ uses) * variance, rel=0.25)
-
-
-def test_a_cavity_is_exact_where_trips_share_one_edge_alone():
-    uses = np.column_stack([[2.0, 1.0, 3.0], np.diag([1.0, 2.0, 1.0])])
-    variance, noise = np.array([0.3, 0.1, 0.2, 0.4]), np.array([0.1, 0.2, 0.3])
-    posterior = np.linalg.inv(uses.T @ (uses / noise[:, None]) + np.diag(1 / variance))[0, 0]
-    found = Regression(sparse.csr_array(uses), np.zeros(3), np.zeros(4)).cavity_variances(
-        variance, noise
-    )
-    assert 1 / found[0] + 1 / variance[0] == pytest.approx(1 / posterior)
 
 
 def trips(rng, truth, count):

@@ -1,0 +1,117 @@
+"""The durations of many trips at once, each as a lognormal with the right mean and variance.
+
+That is the Fenton-Wilkinson approximation to what `trip_time.py` draws.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from wayshift.core.arrays import Flags, Floats, Ints
+from wayshift.core.jit import kernel
+from wayshift.costs.conditions import outlook
+from wayshift.costs.forecast import Forecast, at_time
+from wayshift.costs.model import CostModel
+from wayshift.costs.observations import TripEnds, Trips, span
+from wayshift.costs.totals.route_choice import RouteChoice
+
+_BATCH = 100_000  # trips
+
+
+class Durations(NamedTuple):
+    """By trip; NaN where there is no route."""
+
+    mean: Floats
+    log_variance: Floats
+
+    def quantile(self, deviations: float) -> Floats:
+        """That of a standard normal at this many deviations."""
+        spread = np.sqrt(self.log_variance)
+        return np.asarray(self.mean * np.exp(spread * (deviations - spread / 2)))
+
+
+class _Standing(NamedTuple):
+    """For trips with no times: the model's means and variances, and the weekly swing by row."""
+
+    mean: Floats
+    variance: Floats
+    swing: Floats
+
+
+def of_paths(model: CostModel, trips: Trips, overhead: float = 0.0) -> Durations:
+    forecast, none = model.forecast(), np.zeros(0)
+    prior = model.prior._replace(noise=0.0) if model.exact else model.prior
+    profile, share = forecast.weekly.profile, forecast.weekly.share
+    swing = np.sqrt(np.maximum(profile**2 @ share - (profile @ share) ** 2, 0))
+    out = np.empty((2, len(trips)))
+    _moments(
+        forecast._replace(prior=prior),
+        _Standing(model.mean, model.variance, swing),
+        np.zeros(0, np.uint32) if trips.first is None else trips.first,
+        trips.edge,
+        none if trips.share is None else trips.share.astype(float),
+        none if trips.time is None else trips.time,
+        model.seconds,
+        overhead,
+        out,
+    )
+    return Durations(*out)
+
+
+def of_ends(model: CostModel, ends: TripEnds, usable: Flags) -> Durations:
+    """The average over the paths that drivers take, with the time that is lost at the ends."""
+    choice, found = RouteChoice(model.scales), np.full((2, len(ends)), np.nan)
+    for begin in range(0, len(ends), _BATCH):
+        some = ends.take(slice(begin, begin + _BATCH))
+        paths, owner = choice.paths(some, model.mean, [(np.arange(len(some)), usable)])
+        time = None if some.time is None else some.time[owner]
+        trips = Trips(paths.edge, paths.cost, time, paths.first, None, paths.share)
+        rows, trip = np.unique(owner, return_inverse=True)
+        for out, values in zip(found, of_paths(model, trips, model.prior.overhead), strict=True):
+            out[begin + rows] = np.bincount(trip, values) / np.bincount(trip)
+    return Durations(*found)
+
+
+@kernel
+def _moments(
+    forecast: Forecast,
+    standing: _Standing,
+    first: Ints,
+    edges: Ints,
+    share: Floats,
+    times: Floats,
+    seconds: float,
+    overhead: float,
+    out: Floats,
+) -> None:
+    """Each edge has an error of its own, and a loading on each of three that the edges share: that
+    of their levels, the driver's haste, and the time of the week if that is not given."""
+    prior = forecast.prior
+    for trip in range(out.shape[1]):
+        begin, end = span(first, trip)
+        total = usual = own = level = haste = week = 0.0
+        for at in range(begin, end):
+            edge, part = edges[at], share[at] if len(share) else 1.0
+            state, mean, variance = (
+                forecast.states[edge],
+                standing.mean[edge],
+                standing.variance[edge],
+            )
+            usual += part * mean
+            if len(times):
+                mean, variance = at_time(forecast, edge, times[trip] + total * seconds)
+            else:
+                week += part * mean * standing.swing[forecast.weekly.row[edge]]
+            noise = np.float64(state.noise) if state.freedom else prior.noise
+            alone = math.exp(noise) - math.exp(prior.correlation * noise)
+            own += part**2 * (variance * math.exp(noise) + mean**2 * alone)
+            haste += part * mean * math.sqrt(math.expm1(prior.correlation * noise))
+            total, level = total + part * mean, level + part * mean * state.shared
+        lost = overhead * (total / usual if usual else 1.0)
+        own += lost**2 * (math.exp(prior.noise) - math.exp(prior.correlation * prior.noise))
+        shared = (level**2 + haste**2 + week**2) / (total**2 + 1e-300)
+        total += lost
+        out[0, trip], out[1, trip] = total, math.log1p(own / (total**2 + 1e-300) + shared)
+        if len(times):
+            out[1, trip] += outlook(forecast.conditions, times[trip])[1]
