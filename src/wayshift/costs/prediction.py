@@ -4,17 +4,20 @@ That is the Fenton-Wilkinson approximation to what `trip_time.py` draws.
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.jit import kernel
+from wayshift.core.units import DAY, HOUR
 from wayshift.costs.conditions import outlook
 from wayshift.costs.forecast import Forecast, at_time
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import TripEnds, Trips, span
 from wayshift.costs.totals.route_choice import RouteChoice
+from wayshift.costs.weekly import MONDAY, slots_of_week, week_periods
 
 _BATCH = 100_000  # trips
 
@@ -62,15 +65,32 @@ def of_paths(model: CostModel, trips: Trips, overhead: float = 0.0) -> Durations
 def of_ends(model: CostModel, ends: TripEnds, usable: Flags) -> Durations:
     """The average over the paths that drivers take, with the time that is lost at the ends."""
     choice, found = RouteChoice(model.scales), np.full((2, len(ends)), np.nan)
-    for begin in range(0, len(ends), _BATCH):
-        some = ends.take(slice(begin, begin + _BATCH))
-        paths, owner = choice.paths(some, model.mean, [(np.arange(len(some)), usable)])
+    for batch, costs in _by_hour(model, ends):
+        some = ends.take(batch)
+        paths, owner = choice.paths(some, costs, [(np.arange(len(some)), usable)])
         time = None if some.time is None else some.time[owner]
         trips = Trips(paths.edge, paths.cost, time, paths.first, None, paths.share)
         rows, trip = np.unique(owner, return_inverse=True)
         for out, values in zip(found, of_paths(model, trips, model.prior.overhead), strict=True):
-            out[begin + rows] = np.bincount(trip, values) / np.bincount(trip)
+            out[batch[rows]] = np.bincount(trip, values) / np.bincount(trip)
     return Durations(*found)
+
+
+def _by_hour(model: CostModel, ends: TripEnds) -> Iterator[tuple[Ints, Floats]]:
+    """Batches of rows whose drivers choose by the same costs: those of the middle of their hour.
+
+    Beyond a day from the present no incident is left, and one hour stands for all of its slot.
+    """
+    hour = np.zeros(len(ends)) if ends.time is None else (ends.time // HOUR + 0.5) * HOUR
+    if ends.time is not None:
+        far, slot = np.abs(hour - model.now) > DAY, slots_of_week(24)[week_periods(hour, 7 * 24)]
+        monday = MONDAY + 7 * DAY * (max(model.now, 0.0) // (7 * DAY) + 2)
+        hour = np.where(far, monday + (slot // 24) * 5 * DAY + (slot % 24 + 0.5) * HOUR, hour)
+    for time in np.unique(hour):
+        rows = np.flatnonzero(hour == time)
+        costs = model.mean if ends.time is None else model.costs_at(time)[0]
+        for batch in np.array_split(rows, len(rows) // _BATCH + 1):
+            yield batch, costs
 
 
 @kernel
