@@ -31,7 +31,7 @@ def test_nobody_wins_on_five_seeds_out_of_five():
     found = verdict(runs(a=[1, 2, 3, 4, 5], b=[2, 4, 6, 8, 10]), "regret")
     assert found.winner is None
     assert "no winner" in found.text and "b (p = 0.062)" in found.text
-    assert "at least 6 seeds, and there are 5" in found.text
+    assert "at least 6 seeds, not 5" in found.text
 
 
 def test_six_out_of_six_win_alone_but_not_among_three_comparisons():

@@ -22,7 +22,10 @@ def print_description(network: Network, router: Router | None, as_json: bool) ->
     if counts:
         rows |= _map_rows(network, counts)
     else:
-        rows |= {"states": f"{len(network.nodes):,}", "actions": len(network.actions or ())}
+        rows |= {
+            "states": f"{(~network.node_closed).sum():,}",
+            "actions": len(network.actions or ()),
+        }
     rows["goal"] = spell(router.goal) if router and router.goal is not None else about.goal
     if router:
         rows |= router.summary.rows(unit=router.unit)

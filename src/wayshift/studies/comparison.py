@@ -11,18 +11,17 @@ from typing import TYPE_CHECKING, Any, get_args
 import numpy as np
 
 from wayshift import __version__
-from wayshift.core.arrays import Floats, Ints
 from wayshift.core.errors import InputError
 from wayshift.core.files import PathLike, make_folder
 from wayshift.studies import statistics
 from wayshift.studies.fingerprint import versions
 from wayshift.studies.jobs import forget_instance, study_jobs
 from wayshift.studies.overview import Overview, key_to_figures
-from wayshift.studies.readings import AXES, COLUMNS, marks
+from wayshift.studies.readings import AXES, COLUMNS
 from wayshift.studies.runner import Runner
-from wayshift.studies.series import SCORES, Horizon, Series, common_horizon
+from wayshift.studies.series import SCORES, Series, scenario_series
 from wayshift.studies.store import Outcome
-from wayshift.studies.study import NOTHING, Labels, Metric, Scenario, Study
+from wayshift.studies.study import NOTHING, Labels, Metric, Study
 from wayshift.studies.sweeps import Sweep, judged_sweeps, setting_columns, tuning_study
 from wayshift.studies.tables import frame, write_csv, write_text
 from wayshift.studies.verdicts import mean_ranks, pairwise_tests
@@ -81,7 +80,7 @@ class Comparison:
                 }
                 for method in self.methods
             }
-            self.series[scenario] = _series(study, each, by_method, self.main_axis)
+            self.series[scenario] = scenario_series(study, each, by_method, self.main_axis)
 
     @property
     def main_axis(self) -> str:
@@ -214,7 +213,7 @@ class Comparison:
         return key_to_figures(self.study, list(self.overviews.values()))
 
     def latex(self) -> str:
-        """The overview as LaTeX tables, which need the package booktabs."""
+        """The overview as LaTeX tables, which need the packages booktabs and graphicx."""
         return "\n\n".join(each.latex(self.key) for each in self.overviews.values())
 
     @cached_property
@@ -268,34 +267,6 @@ class Comparison:
         for (map, change), by_method in self.series.items():
             for method, series in by_method.items():
                 yield {"map": map, "change": change, "method": method}, series
-
-
-def _series(
-    study: Study, scenario: Scenario, runs: Mapping[str, Mapping[int, Outcome]], main_axis: str
-) -> dict[str, Series]:
-    """The methods that finished a run of one scenario, on the same marks and horizon."""
-    ends = np.reshape(
-        [each.rows[-1, 1:3] for done in runs.values() for each in done.values()], (-1, 2)
-    )
-    reached, given = _reached_marks(study, scenario, ends), study.conditions.horizon
-    horizon = Horizon("step", given) if given else common_horizon(ends, reached, main_axis)
-    chooses = {name for name, method in study.methods.items() if method and method.chooses_starts}
-    return {
-        name: Series(done, reached, main_axis, study.tolerance, horizon, name in chooses)
-        for name, done in runs.items()
-        if done
-    }
-
-
-def _reached_marks(study: Study, scenario: Scenario, ends: Floats) -> dict[str, Ints]:
-    """By axis: all the marks of a budget; without one, those up to the end of the longest run."""
-    longest = ends.max(axis=0, initial=0)
-    budgets, reached = (study.conditions.steps, study.conditions.episodes), {}
-    for at, counts in enumerate(marks(study.conditions, scenario.by_rollouts)):
-        reached[AXES[at]] = (
-            counts if budgets[at] else counts[: counts.searchsorted(longest[at]) + 1]
-        )
-    return reached
 
 
 def _settings(method: Any) -> dict[str, Any] | None:

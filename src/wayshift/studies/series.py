@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
-from wayshift.studies.readings import AXES, COLUMNS, METRICS
+from wayshift.studies.readings import AXES, COLUMNS, METRICS, marks
 from wayshift.studies.recovery import recovery_step
 from wayshift.studies.sequences import TRACKED, totals_of
 from wayshift.studies.statistics import Estimate, mean, median
 from wayshift.studies.store import Outcome
+from wayshift.studies.study import Scenario, Study
 
 CURVES = (*METRICS, "within")
 SCORES: tuple[str, ...] = (
@@ -68,9 +69,9 @@ class Series:
 
     def area(self, metric: str, axis: str, until: float = np.inf) -> Floats:
         """By seed: the mean height of the curve up to a mark, drawn straight between readings."""
-        marks = self.marks[axis][self.marks[axis] <= until]
-        curve = self.curve(metric, axis)[:, : len(marks)]
-        return np.asarray(np.trapezoid(curve, marks) / marks[-1]) if marks[-1] else curve[:, 0]
+        at = self.marks[axis][self.marks[axis] <= until]
+        curve = self.curve(metric, axis)[:, : len(at)]
+        return np.asarray(np.trapezoid(curve, at) / at[-1]) if at[-1] else curve[:, 0]
 
     @cached_property
     def readings(self) -> dict[str, Floats]:
@@ -150,7 +151,35 @@ class Series:
         return values
 
 
-def common_horizon(ends: Floats, marks: Mapping[str, Ints], main_axis: str) -> Horizon | None:
+def scenario_series(
+    study: Study, scenario: Scenario, runs: Mapping[str, Mapping[int, Outcome]], main_axis: str
+) -> dict[str, Series]:
+    """The methods that finished a run of one scenario, on the same marks and horizon."""
+    ends = np.reshape(
+        [each.rows[-1, 1:3] for done in runs.values() for each in done.values()], (-1, 2)
+    )
+    reached, given = _reached_marks(study, scenario, ends), study.conditions.horizon
+    horizon = Horizon("step", given) if given else _common_horizon(ends, reached, main_axis)
+    chooses = {name for name, method in study.methods.items() if method and method.chooses_starts}
+    return {
+        name: Series(done, reached, main_axis, study.tolerance, horizon, name in chooses)
+        for name, done in runs.items()
+        if done
+    }
+
+
+def _reached_marks(study: Study, scenario: Scenario, ends: Floats) -> dict[str, Ints]:
+    """By axis: all the marks of a budget; without one, those up to the end of the longest run."""
+    longest = ends.max(axis=0, initial=0)
+    budgets, reached = (study.conditions.steps, study.conditions.episodes), {}
+    for at, counts in enumerate(marks(study.conditions, scenario.by_rollouts)):
+        reached[AXES[at]] = (
+            counts if budgets[at] else counts[: counts.searchsorted(longest[at]) + 1]
+        )
+    return reached
+
+
+def _common_horizon(ends: Floats, reached: Mapping[str, Ints], main_axis: str) -> Horizon | None:
     """The last mark that every run reached. `ends` has a row of (steps, episodes) a run.
 
     It counts episodes if the budget does and every run played some. A run with no step is left out.
@@ -159,7 +188,7 @@ def common_horizon(ends: Floats, marks: Mapping[str, Ints], main_axis: str) -> H
     if not len(ends):
         return None
     axis = main_axis if ends[:, 1].all() else "step"
-    at = marks[axis][marks[axis] <= ends[:, AXES.index(axis)].min()].max()
+    at = reached[axis][reached[axis] <= ends[:, AXES.index(axis)].min()].max()
     return Horizon(axis, int(at)) if at else None
 
 

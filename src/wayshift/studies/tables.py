@@ -58,8 +58,10 @@ def markdown(rows: Sequence[Mapping[str, Any]]) -> str:
 
 
 def latex_float(caption: str, rows: Sequence[Mapping[str, str]], bold: str | None = None) -> str:
+    """A floating table, shrunk if it is wider than the page."""
     top = r"\begin{table*}", r"\centering\footnotesize", rf"\caption{{{latex_text(caption)}}}"
-    return "\n".join([*top, latex(rows, bold), r"\end{table*}"])
+    fitted = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+    return "\n".join([*top, fitted, latex(rows, bold) + "}", r"\end{table*}"])
 
 
 def latex(rows: Sequence[Mapping[str, str]], bold: str | None = None) -> str:

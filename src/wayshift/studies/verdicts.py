@@ -79,7 +79,7 @@ def verdict(runs: Mapping[str, Series], metric: str) -> Verdict:
     text = f"{by}, there is no winner. {leader} {place}{f' and {beats}' if beaten else ''}, "
     text += f"but it is not significantly better than {_listed(level, 'or')}."
     if (seeds := max(row["pairs"] for row in tests)) < (needed := _seeds_needed(len(tests))):
-        text += f" With these methods that takes at least {needed} seeds, and there are {seeds}."
+        text += f" With these methods that takes at least {needed} seeds, not {seeds}."
     return Verdict(metric, None, text)
 
 
