@@ -70,3 +70,10 @@ def test_a_run_of_probes_alone_is_not_judged_by_episode():
     series = Series({0: Outcome(rows, "")}, marks, "episode", 0.01)
     assert series.scores["steps_to_recover"] == 10
     assert np.isnan([series.scores["episodes_to_recover"], series.scores["mean_test_error"]]).all()
+
+
+def test_a_percent_excess_is_resampled_in_pairs():
+    other = np.array([1.0, 10, 100, 1000])
+    assert statistics.percent_excess(np.column_stack([other / 4, other])) == pytest.approx(
+        [-75] * 3
+    )

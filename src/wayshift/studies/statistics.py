@@ -46,6 +46,16 @@ def median(data: Floats) -> Estimate:
     return _bootstrap(data, lambda columns, rows: np.median(columns[:, rows], axis=-1))
 
 
+def percent_excess(pairs: Floats) -> Estimate:
+    """How far the mean of the first column lies above that of the second, resampled in pairs."""
+
+    def of_rows(columns: Floats, rows: Any) -> Floats:
+        means = columns[:, rows].mean(axis=-1)
+        return 100 * (means - means[1]) / np.where(means[1] > 0, means[1], 1.0)
+
+    return Estimate(*(each[0] for each in _bootstrap(pairs, of_rows)))
+
+
 def ranks(data: Floats) -> Floats:
     """Along the last axis, 1 for the lowest. Ties share their ranks."""
     from scipy.stats import rankdata

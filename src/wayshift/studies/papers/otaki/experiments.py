@@ -39,9 +39,9 @@ CAPTIONS = {
     "best-readings": "For each definition of the error, the reading closest to table 3 on held-out "
     "maps: the root mean\nsquare distance of the ranks, in how many of the four cases each claim "
     "holds, and error's mean\ntest error. readings.csv has them all.",
-    "ranks": "Table 3: the mean rank by test error at 100, 200, 400 and 800 episodes. 1 is best. "
-    "The lead is\nerror's rank less the mean of the three w-copy ranks. The readings are\n"
-    + "\n".join(f"- {name}: {reading}" for name, reading in READINGS.items()),
+    "ranks": "The paper's table 3: the mean rank by test error at 100, 200, 400 and 800 episodes. "
+    "1 is best.\nThe lead is error's rank less the mean of the three w-copy ranks."
+    + "".join(f"\nThe {name} reading: {reading}." for name, reading in READINGS.items()),
     "errors": "The mean test error over 800 episodes, and the share of runs that end optimal.",
     "transfer": "The mean test error over the first 100 episodes, and its excess over error's in "
     "percent.",

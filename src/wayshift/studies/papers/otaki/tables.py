@@ -129,4 +129,4 @@ def _excess_in(window: str, ours: Series, theirs: Series) -> Row:
 
 def _excess(name: str, own: Floats, other: Floats) -> Row:
     """Our mean test error beyond the other's, in percent of that."""
-    return estimate(name, 100 * (own - other) / (other.mean() or 1.0))
+    return estimate(name, np.column_stack([own, other]), statistics.percent_excess)
