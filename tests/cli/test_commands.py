@@ -189,3 +189,12 @@ def test_methods_lists_each_with_its_settings(wayshift):
     out = wayshift("methods").out
     assert {line.split()[0] for line in out.splitlines() if line[:1].strip()} == set(ws.METHODS)
     assert "exponent=0.5" in out
+
+
+def test_names_in_two_sorted_runs_are_reported_on(wayshift):
+    """NumPy's sort of StringDType crashes the interpreter on these."""
+    rows = [f"{i},{i + 1},10,Street {i:03}" for i in range(300)]
+    Path("edges.csv").write_text("\n".join(["from,to,cost,name", *rows]))
+    wayshift("solve", "edges.csv", "--two-way", "--goal", 0, "-o", "a.npz")
+    wayshift("adapt", "a.npz", "--close-street", "Street 005", "-o", "b.npz", "--report", "r.html")
+    assert "<h1>Street 005 closed</h1>" in Path("r.html").read_text(encoding="utf-8")

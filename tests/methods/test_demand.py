@@ -56,7 +56,7 @@ def test_effects_give_the_delay_and_the_trips_cut_off(tmp_path):
     assert rows.rows() == [("b", "d", None), ("a", "d", 400)]
     ws.report(before, after, tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert all(text in page for text in ("Total delay", "+400", "costs fixed", "routes to node d"))
+    assert all(text in page for text in ("Total delay", "+400", "costs fixed", "any places"))
 
 
 def test_trips_to_a_node_that_a_new_map_lacks_are_cut_off():

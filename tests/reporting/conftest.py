@@ -18,7 +18,8 @@ def browser():
 @pytest.fixture
 def visit(browser, tmp_path):
     """Opens a page from a file. The test fails on any console error, dialog or other request."""
-    context, faults, path = browser.new_context(offline=True), [], tmp_path / "page.html"
+    context = browser.new_context(offline=True, has_touch=True, reduced_motion="reduce")
+    faults, path = [], tmp_path / "page.html"
 
     def requested(request):
         if request.url != path.as_uri() and not request.url.startswith("data:"):

@@ -67,6 +67,7 @@ def print_summary(router: Router, as_json: bool, before: Router | None = None) -
     if before and summary.affected:
         found = origin_effects(before, router)
         named["affected"] = network.nodes.take(found.worst_first()[:_FEW]).tolist()
+        named["newly_cut_off"] = network.nodes.take(np.flatnonzero(found.cut_off)[:_FEW]).tolist()
         stranded = stranded[np.argsort(~found.cut_off[stranded], kind="stable")]
     named["cut_off"] = network.nodes.take(stranded[:_FEW]).tolist()
     if as_json:

@@ -67,8 +67,12 @@ def with_effects(before: Router, after: Router, found: Match) -> Summary:
     if before.task.rewards or after.task.rewards:
         return summary
     if not before.task.anywhere and not after.task.anywhere:
+        origins = origin_effects(before, after, found)
         summary = replace(
-            summary, affected=int(origin_effects(before, after, found).affected.sum())
+            summary,
+            affected=int(origins.affected.sum()),
+            route_changed=int(origins.route_changed.sum()),
+            newly_cut_off=int(origins.cut_off.sum()),
         )
     if not after.task.by_pairs:
         return summary
@@ -79,6 +83,7 @@ def with_effects(before: Router, after: Router, found: Match) -> Summary:
         summary,
         trips=float(hit.demand.weights.sum()),
         trips_affected=hit.trips_affected,
+        trips_route_changed=hit.trips_route_changed,
         trips_cut_off=hit.trips_cut_off,
         total_delay=hit.total_delay,
         notes=(*summary.notes, *notes),

@@ -59,13 +59,13 @@ def sums_along(
     """
     layout, sums = planner.network.layout, np.full((len(by_edge), len(flows.weight)), np.inf)
     groups, states = list(by_destination(flows)), len(layout.node)
-    planner.expect_paths(sum(len(rows) for _, rows in groups if _are_few(rows, states)))
+    planner.expect_paths(sum(len(rows) for _, rows in groups if are_few(rows, states)))
     tree = new_tree(layout, np.empty(len(layout.edge)))
     list_prices(planner.prices, tree.cost)
     by_pair = np.ascontiguousarray(np.where(tree.cost < np.inf, by_edge[:, layout.edge], np.inf))
     for destination, rows in groups:
         best = policy[1] if policy and policy[0] == destination else None
-        if best is None and _are_few(rows, states):
+        if best is None and are_few(rows, states):
             for row, origin in zip(rows.tolist(), flows.origin[rows].tolist(), strict=True):
                 if way := planner.path(origin, destination):
                     sums[:, row] = by_edge.take(way[0], axis=1).sum(axis=1)
@@ -81,7 +81,8 @@ def sums_along(
     return sums
 
 
-def _are_few(rows: Ints, states: int) -> bool:
+def are_few(rows: Ints, states: int) -> bool:
+    """Whether a path for each of these trips is found sooner than one tree for all."""
     return len(rows) * _STATES_A_PATH < states
 
 

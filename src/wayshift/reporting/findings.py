@@ -1,19 +1,24 @@
-"""A change in words and tables: the answer that a report leads with."""
+"""A change in a line and a few figures: the answer that a report leads with."""
 
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from wayshift.core.arrays import Floats, Ints
+from wayshift.core.units import DAY
+from wayshift.costs.findings import change_points, regional_changes
 from wayshift.network.ids import spell
-from wayshift.reporting.difference import Difference, Site
-from wayshift.reporting.map_geometry import MapGeometry, street_names
-from wayshift.reporting.wording import amount, counted, listed, percent
+from wayshift.network.matching import match
+from wayshift.reporting.delay_error import delay_error, origins_error
+from wayshift.reporting.difference import Difference
+from wayshift.reporting.naming import Gazetteer
+from wayshift.reporting.origins import Origins
+from wayshift.reporting.sites import Sites, capitalised
+from wayshift.reporting.wording import amount, counted, percent
 from wayshift.router.trip_effects import TripEffects
 
-ROWS = 100
-_CROWD = 2_000  # with more affected origins, the worst would all be neighbours
-_SQUARES = 40  # to a side of the affected area
+_NEW_ROUTE = "the old route is closed, or clearly no longer the best"
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,7 @@ class Figure:
     title: str
     value: str
     remark: str
+    error: str = ""  # how far the value can be trusted
 
 
 @dataclass(frozen=True)
@@ -29,186 +35,129 @@ class Cell:
     order: float | None = None  # what it sorts by, if not its text
 
 
-def headline(change: Difference) -> str:
-    """What changed."""
-    parts = []
-    for kind, edges, nodes in (
-        ("closed", change.closed, change.closed_nodes),
-        ("opened", change.opened, change.opened_nodes),
-        ("repriced", change.repriced, ()),
-    ):
-        if edges.any() or len(nodes):
-            node = "cell" if change.network.grid else "node"
-            size = counted(len(nodes), node) if len(nodes) else counted(edges.sum(), "edge")
-            streets = street_names(change.network, np.flatnonzero(edges))
-            parts.append(f"{listed(streets) if streets and not len(nodes) else size} {kind}")
-    announced = bool(parts)  # then it may open with a street's name, which keeps its case
-    if spell(change.before.goal) != spell(change.after.goal):
-        parts.append(f"goal moved from {spell(change.before.goal)} to {spell(change.after.goal)}")
-    if len(suspected := change.after.trace.changed):
-        where = listed(street_names(change.network, suspected), 2)
-        parts.append(f"costs changed on {where or counted(len(suspected), 'edge')}")
-    hit = change.trips.affected if change.trips else change.affected
-    otherwise = "costs have changed" if hit.any() else "no change announced or found"
-    text = "; ".join(parts) or otherwise
-    return text if announced else text[0].upper() + text[1:]
+def headline(change: Difference, sites: Mapping[str, Sites], names: Gazetteer) -> str:
+    """What was announced, and then what was found."""
+    parts = [each.clause for kind, each in sites.items() if kind != "suspected"]
+    old, new = change.before.goal, change.after.goal
+    if change.origins and spell(old) != spell(new):
+        parts.append(f"goal moved from {spell(old)} to {spell(new)}")
+    if region := _largest_shift(change):
+        parts.append(region)
+    elif "suspected" in sites:
+        parts.append(sites["suspected"].clause)
+    hit = change.trips or change.origins
+    otherwise = (
+        "costs have changed" if hit and hit.affected.any() else "no change announced or found"
+    )
+    return capitalised("; ".join(parts) or otherwise, names)
+
+
+def _largest_shift(change: Difference) -> str | None:
+    """Words for a shift in costs that reaches beyond the edges found one by one."""
+    before, after = change.before, change.after
+    announced = change.closed | change.opened | change.repriced
+    shifted = np.count_nonzero(change.altered & ~announced)
+    if not before.belief.samples or shifted <= 2 * len(after.trace.changed):
+        return None
+    earlier = before.carried_belief(match(before.network, after.network))
+    if not (regions := regional_changes(earlier, after.belief, after.network)):
+        return None
+    since = before.belief.now - DAY / 2  # the moment of a shift is known to some hours
+    citywide = [p for p in change_points(after.belief) if p.edges is None and p.time > since]
+    if len(citywide) != 1:
+        return regions[0][0].lower() + regions[0][1:].removesuffix(".")
+    size, when = math.expm1(citywide[0].shift), citywide[0].when
+    verb = "rose" if size > 0 else "fell"
+    return f"costs {verb} {abs(size):.0%} on the whole network from {when:%a %Y-%m-%d %H:%M}"
 
 
 def figures(change: Difference) -> list[Figure]:
-    summary, network = change.after.summary, change.network
-    origins = int((~network.node_closed).sum()) - (change.after.goal is not None)
-    affected, unlearnt = int(change.affected.sum()), int(change.unlearnt.sum())
-    turning = int((change.rerouted & change.affected & np.isfinite(change.extra)).sum())
-    share = f"{percent(affected / max(origins, 1))} of {origins:,}; {turning:,} set off another way"
-    lost = (
-        "had a way to the goal, and have none"
-        if change.cut_off.any()
-        else "no origin lost its way to the goal"
-    )
-    if unlearnt:
-        lost = f"and {counted(unlearnt, 'origin')} with no route learnt yet"
+    summary = change.after.summary
     spent = "solved on known costs" if summary.method == "solve" else f"by {summary.method}"
     if len(sampled := change.after.trace.sampled):
-        spent += f", on {len(sampled):,} of {len(network.edges):,} edges"
-    harm = [
+        spent += f", on {len(sampled):,} of {len(change.network.edges):,} edges"
+    if change.trips:
+        harm = _trip_figures(change, change.trips)
+    else:
+        assert change.origins
+        harm = _origin_figures(change, change.origins)
+    return [*harm, Figure("Samples used", f"{summary.steps:,}", spent), _gap(change)]
+
+
+def _origin_figures(change: Difference, origins: Origins) -> list[Figure]:
+    affected, lost = int(origins.affected.sum()), int(origins.newly_cut_off.sum())
+    share = f"{percent(affected / max(origins.count, 1))} of {origins.count:,}"
+    cut = "had a way to the goal, and have none" if lost else "no origin lost its way to the goal"
+    if (total := int(origins.cut_off.sum())) > lost:
+        cut += f"; {total:,} cut off in all"
+    return [
         Figure("Origins affected", f"{affected:,}", share),
-        Figure("Cut off", f"{int(change.cut_off.sum()):,}", lost),
-        _extra_cost(change),
+        Figure("On a new route", f"{int(origins.route_changed.sum()):,}", _NEW_ROUTE),
+        Figure("Newly cut off", f"{lost:,}", cut),
+        _extra_cost(change, origins),
     ]
-    harm = _trip_figures(change.trips, change.after.unit) if change.trips else harm
-    return [*harm, Figure("Samples used", f"{summary.steps:,}", spent), _certainty(change)]
 
 
-def _trip_figures(trips: TripEffects, unit: str) -> list[Figure]:
+def _extra_cost(change: Difference, origins: Origins) -> Figure:
+    both, unit = np.isfinite(origins.extra), change.after.unit
+    hit = np.flatnonzero(both & origins.affected)
+    if not len(hit):
+        return Figure("Extra cost", "none", "for origins with a route before and after")
+    extra = origins.extra[hit]
+    word, most = ("worst", extra.max()) if extra.max() > 0 else ("best", extra.min())
+    remark = f"mean of those affected; {word} {amount(most, unit, signed=True)}"
+    if total := abs(origins.old[both].sum()):
+        remark += f"; all origins {percent(origins.extra[both].sum() / total, signed=True)}"
+    error = _error(change, lambda: origins_error(change, hit))
+    return Figure("Extra cost", amount(extra.mean(), unit, signed=True), remark, error)
+
+
+def _trip_figures(change: Difference, trips: TripEffects) -> list[Figure]:
     weights, served = trips.demand.weights, np.isfinite(trips.before) & np.isfinite(trips.after)
     share = f"{percent(trips.trips_affected / weights.sum())} of {amount(weights.sum())}"
-    turning = weights[trips.rerouted & trips.affected & served].sum()
     lost = "had a route, and have none" if trips.cut_off.any() else "no trip lost its route"
-    total = float(weights[served] @ trips.before[served])
-    rise = f"{percent(trips.total_delay / total, signed=True)} over" if total else "over"
+    remark, unit = "over all trips with a route", change.after.unit
+    if total := float(weights[served] @ trips.before[served]):
+        each = amount(trips.total_delay / weights[served].sum(), unit, signed=True)
+        remark = f"{percent(trips.total_delay / total, signed=True)} {remark}; {each} a trip"
+    error = _error(change, lambda: delay_error(change, *change.trip_loads))
     return [
-        Figure(
-            "Trips affected", amount(trips.trips_affected), f"{share}; {amount(turning)} rerouted"
-        ),
-        Figure("Trips cut off", amount(trips.trips_cut_off), lost),
-        Figure(
-            "Total delay", amount(trips.total_delay, unit, True), f"{rise} all trips with a route"
-        ),
+        Figure("Trips affected", amount(trips.trips_affected), share),
+        Figure("Trips on a new route", amount(trips.trips_route_changed), _NEW_ROUTE),
+        Figure("Trips newly cut off", amount(trips.trips_cut_off), lost),
+        Figure("Total delay", amount(trips.total_delay, unit, True), remark, error),
     ]
 
 
-def pair_rows(trips: TripEffects) -> list[list[Cell]]:
-    """For each worst-hit pair: its ends, its trips, a trip's cost before and after, the delay."""
-    order = trips.worst_first()
-    lost, moved = order[trips.cut_off[order]], order[~trips.cut_off[order]]
-    lost = lost[: max(ROWS // 2, ROWS - len(moved))]
-    origins, destinations, delays = trips.demand.origins, trips.demand.destinations, trips.delays
-    rows = []
-    for at in [*lost, *moved[: ROWS - len(lost)]]:
-        numbers = trips.demand.weights[at], trips.before[at], trips.after[at]
-        cells = [Cell(amount(n) if n < np.inf else "no route", n) for n in numbers]
-        delay = Cell(amount(delays[at], signed=True), delays[at])
-        delay = Cell("cut off", np.inf) if trips.cut_off[at] else delay
-        rows.append([Cell(spell(origins[at])), Cell(spell(destinations[at])), *cells, delay])
-    return rows
+def _error(change: Difference, half_width: Callable[[], float]) -> str:
+    """What a delay rests on: its 90% interval, if it was measured."""
+    before, after = change.before, change.after
+    if after.task.rewards or (before.task.goal is None and not before.task.anywhere):
+        return "from each router's values, with no error known"
+    if before.unit and after.unit and before.unit != after.unit:
+        return f"not comparable: costs were in {before.unit}, and are in {after.unit}"
+    if not after.belief.samples:
+        return "from the map's costs, not measured"
+    if not before.belief.samples:
+        return "against the map's costs, which were not measured"
+    error = half_width()
+    if error <= 1e-6 * after.belief.typical:
+        return "from costs known without noise"
+    return f"\N{PLUS-MINUS SIGN} {amount(float(f'{error:.2g}'), after.unit)}, 90% sure"
 
 
-def _extra_cost(change: Difference) -> Figure:
-    both, unit = np.isfinite(change.extra), change.after.unit
-    extra = change.extra[both & change.affected]
-    if not len(extra):
-        return Figure("Extra cost", "none", "for origins with a route before and after")
-    remark = f"mean of those affected; worst {amount(extra.max(), unit, signed=True)}"
-    if total := abs(change.old[both].sum()):
-        remark += f"; all origins {percent(change.extra[both].sum() / total, signed=True)}"
-    return Figure("Extra cost", amount(extra.mean(), unit, signed=True), remark)
-
-
-def _certainty(change: Difference) -> Figure:
-    summary, title = change.after.summary, "How sure"
-    if summary.failed or change.unlearnt.any():
-        failed = counted(summary.failed or int(change.unlearnt.sum()), "origin")
-        return Figure(title, "Not recovered", f"the policy fails {failed}")
+def _gap(change: Difference) -> Figure:
+    """How far the new routes are from the best, as the command prints it."""
+    summary, printed = change.after.summary, change.after.summary.rows()
+    unlearnt = int(change.origins.unlearnt.sum()) if change.origins else 0
+    if failed := summary.failed or unlearnt:
+        return Figure("Gap", "Not recovered", f"no route learnt from {counted(failed, 'origin')}")
     if summary.method == "solve":
-        return Figure(title, "Exact", "the best routes, if the costs given are right")
-    guess = summary.estimated_gap
-    if summary.gap is not None:
-        own = "" if guess is None else f"; its own estimate is {percent(guess)}"
-        return Figure(title, _within(summary.gap), f"of the optimum, on the true costs{own}")
-    edges = change.after.first_edges()
-    seen = change.after.statistics.count[edges[edges >= 0]] > 0
-    observed = f"{percent(seen.mean() if len(seen) else 0)} of the edges in use have been observed"
-    if guess is None:
-        return Figure(title, "Unknown", f"no estimate of the gap; {observed}")
-    return Figure(title, _within(guess), f"of the optimum, by its own estimate; {observed}")
-
-
-def _within(gap: float) -> str:
-    return f"Within {percent(max(gap, 1e-4))}"
-
-
-def site_row(change: Difference, site: Site) -> list[Cell]:
-    """What happened, where, to how many edges, and their cost before and after."""
-    network, edges, unit = change.network, site.edges, change.after.unit
-    ends = (spell(network.nodes[at[edges[0]]]) for at in (network.tail, network.head))
-    where = listed(street_names(network, edges)) or " \N{RIGHTWARDS ARROW} ".join(ends)
-    what, cost = site.kind.capitalize(), Cell("", 0)
-    if site.kind in ("repriced", "suspected"):
-        old, new = (float(each.mean()) for each in change.estimates(edges))
-        what = (
-            "Cost set"
-            if site.kind == "repriced"
-            else f"Believed {'dearer' if new > old else 'cheaper'}"
-        )
-        cost = Cell(f"{amount(old)} \N{RIGHTWARDS ARROW} {amount(new, unit)}", new - old)
-    return [Cell(what), Cell(where), Cell(f"{len(edges):,}", len(edges)), cost]
-
-
-def worst_hit(change: Difference, geometry: MapGeometry | None) -> tuple[Ints, bool]:
-    """The origins to list, and whether neighbours were passed over.
-
-    Those left with no route lead, but fill at most half the rows if others are affected too.
-    """
-    lost = np.flatnonzero(change.cut_off | change.unlearnt)
-    moved = np.flatnonzero(change.affected & np.isfinite(change.new))
-    extra = np.nan_to_num(change.extra[moved])
-    if len(extra) and extra.max() < -0.1 * extra.min():  # a change for the better: list the gains
-        extra = -extra
-    moved = moved[np.argsort(-extra, kind="stable")]
-    spread = geometry is not None and len(lost) + len(moved) > _CROWD
-    if geometry and spread:
-        lost, moved = _apart(lost, geometry.xy), _apart(moved, geometry.xy)
-    lost = lost[: max(ROWS // 2, ROWS - len(moved))]
-    return np.concatenate([lost, moved[: ROWS - len(lost)]]), spread
-
-
-def _apart(nodes: Ints, xy: Floats) -> Ints:
-    """The first of `nodes` in each square of the area they cover."""
-    if not len(nodes):
-        return nodes
-    points = xy[nodes] - xy[nodes].min(axis=0)
-    square = (points * (_SQUARES / (points.max() or 1.0))).astype(int) @ (1, _SQUARES + 1)
-    return nodes[np.sort(np.unique(square, return_index=True)[1])]
-
-
-def origin_rows(change: Difference, nodes: Ints) -> list[list[Cell]]:
-    """For each origin: its id, its streets, its cost before and after, and the difference."""
-    network, rows = change.network, []
-    touching = np.flatnonzero(np.isin(network.tail, nodes) | np.isin(network.head, nodes))
-    tail, head = network.tail[touching], network.head[touching]
-    for node in nodes.tolist():
-        old, new, extra = change.old[node], change.new[node], change.extra[node]
-        streets = street_names(network, touching[(tail == node) | (head == node)])
-        loss = Cell("cut off" if change.cut_off[node] else "not learnt", np.inf)
-        row = [
-            Cell(spell(network.nodes[node])),
-            Cell(" & ".join(streets[:2])),
-            Cell(amount(old), old) if np.isfinite(old) else Cell("no route", np.inf),
-            Cell(amount(new), new) if np.isfinite(new) else loss,
-        ]
-        if np.isfinite(extra):
-            share = Cell(percent(extra / abs(old), True), extra / abs(old)) if old else Cell("", 0)
-            rows.append([*row, Cell(amount(extra, signed=True), extra), share])
-        else:
-            rows.append([*row, *[Cell("", -np.inf if np.isfinite(new) else np.inf)] * 2])
-    return rows
+        return Figure("Gap", "None", "the best routes, if the costs given are right")
+    meaning, guess = "new routes against the best", printed.get("estimated gap")
+    if "gap" in printed:
+        own = f"; estimated gap {guess}" if guess else ""
+        return Figure("Gap", printed["gap"], f"{meaning}, on the true costs{own}")
+    if guess:
+        return Figure("Estimated gap", guess, f"{meaning}, as the method reckons")
+    return Figure("Gap", "Unknown", "no estimate of how far the new routes are from the best")

@@ -9,13 +9,19 @@ from itertools import pairwise
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
+from wayshift.planning.demand import Flows
 from wayshift.reporting.difference import Difference
 from wayshift.reporting.map_geometry import MapGeometry
+from wayshift.reporting.origins import Origins
+from wayshift.reporting.sites import changed_items
 from wayshift.reporting.wording import amount
 
 INK, PAPER, WATER, WALL = "#1c2128", "#f8f7f3", "#c5dff0", "#b4b9c2"
 MINOR, MAJOR, OLD_ROUTE, NEW_ROUTE = "#c8ccd2", "#a4aab4", "#3d444d", "#0a58ca"
-SITES = {"closed": INK, "opened": "#00795f", "repriced": "#8a5a00", "suspected": "#a23bc7"}
+SITES = {"closed": INK, "opened": "#00795f", "repriced": "#8a5a00", "timed": "#4b5c7a"}
+SITES |= {"suspected": "#a23bc7", "incident": "#a23bc7", "past": "#6e7781"}
+_KINDS = {"repriced": "cost set", "timed": "closed at set times", "opened": "opened"}
+_KINDS |= {"closed": "closed"}
 DEARER = ("#fdc85e", "#fb983c", "#ec5f2a", "#c32327", "#7d0a24")
 _CHEAPER = ("#a3dbd2", "#6bc1b5", "#35a195", "#0c7f75", "#005249")
 _SLIGHT, LOST = "#e3d9bd", "#2d004b"
@@ -26,7 +32,7 @@ _SAMPLES = ("#6fb7e8", "#3a8fd0", "#1a5fa5", "#08306b")
 
 @dataclass(frozen=True, eq=False)
 class Marks:
-    shape: str  # lines (of edges); cells, dots or rings (of nodes)
+    shape: str  # lines (of edges); cells, dots, outlined spots or rings (of nodes)
     items: Ints
     colour: str
     size: float = 1.0  # relative to a minor road's width
@@ -44,9 +50,14 @@ class Layer:
 def base_marks(geometry: MapGeometry, edges: Ints) -> list[Marks]:
     """The open cells of a grid, or these edges."""
     if geometry.network.grid:
-        return [Marks("cells", np.flatnonzero(~geometry.network.node_closed), "#ffffff")]
+        return [
+            Marks("cells", np.flatnonzero(~geometry.network.node_closed), "#ffffff", label="free")
+        ]
     minor, major = geometry.streets(edges)
-    return [Marks("lines", minor, MINOR), Marks("lines", major, MAJOR, 1.8)]
+    return [
+        Marks("lines", minor, MINOR, 1, "road"),
+        Marks("lines", major, MAJOR, 1.8, "faster road"),
+    ]
 
 
 def change_layers(change: Difference, geometry: MapGeometry, edges: Ints) -> list[Layer]:
@@ -54,12 +65,14 @@ def change_layers(change: Difference, geometry: MapGeometry, edges: Ints) -> lis
     base = base_marks(geometry, edges)
     suspected = _edge_marks(change, change.after.trace.changed, "suspected", "unannounced", 3.6)
     frontier = Marks("rings", change.frontier, INK, 2.4, "rim of the announced effect")
+    extra = _extra_marks(change, change.origins, base) if change.origins else []
     layers = [
         Layer("base", "", base),
-        Layer("extra", "Extra cost by origin", _extra_marks(change, base)),
+        *([Layer("extra", "Extra cost by origin", extra)] if change.origins else []),
+        *(_trip_layers(change) if change.trips else []),
         Layer("samples", "Samples spent", _sample_marks(change), shown=False),
         Layer("suspected", "Believed changed", [suspected]),
-        Layer("frontier", "Frontier", [frontier], shown=False),
+        Layer("frontier", "Frontier" * bool(change.origins), [frontier], shown=False),
         Layer("change", "Announced change", _change_marks(change)),
     ]
     return [
@@ -76,34 +89,71 @@ def _edge_marks(change: Difference, edges: Ints, kind: str, label: str, size: fl
 
 
 def _change_marks(change: Difference) -> list[Marks]:
-    network, marks = change.network, []
-    for kind, edges, nodes in (
-        ("repriced", change.repriced, change.closed_nodes[:0]),
-        ("opened", change.opened, change.opened_nodes),
-        ("closed", change.closed, change.closed_nodes),
-    ):
-        label = "cost set" if kind == "repriced" else kind
-        if network.grid and len(nodes):  # a changed cell stands for the moves round it
-            beside = np.zeros(len(network.nodes), bool)
-            beside[nodes] = True
-            straight = np.ptp(network.nodes.values[[network.tail[edges], network.head[edges]]], 0)
-            chosen = np.flatnonzero(edges)[straight.sum(axis=1) == 1]
-            chosen = chosen[~(beside[network.tail[chosen]] | beside[network.head[chosen]])]
-            marks.append(Marks("cells", nodes, SITES[kind], label=label))
-        else:
-            chosen = np.flatnonzero(edges)
-        marks.append(_edge_marks(change, chosen, kind, label, 4.6))
+    items, marks = changed_items(change), []
+    for kind, label in _KINDS.items():
+        edges, nodes = items[kind]
+        marks.append(_edge_marks(change, edges, kind, label, 4.6))
+        marks.append(_node_marks(change, nodes, SITES[kind], 4, label))
     return marks
 
 
-def _extra_marks(change: Difference, base: list[Marks]) -> list[Marks]:
+def _node_marks(change: Difference, nodes: Ints, colour: str, size: float, label: str) -> Marks:
+    return Marks("cells" if change.network.grid else "dots", nodes, colour, size, label)
+
+
+def _trip_layers(change: Difference) -> list[Layer]:
+    """Each trip counts by its weight. Where there is a goal too, they start switched off."""
+    assert change.trips
+    trips, flows, unit, alone = change.trips, change.flows, change.after.unit, not change.origins
+    old, new = change.costs
+    dearer = change.trip_loads[1] * (new - old) * (change.altered & ~change.opened)
+    left, taken = change.loads(flows.take(trips.route_changed))
+    moved = np.where(np.isclose(left, taken), 0, taken - left)
+    hit = trips.affected & ~trips.cut_off
+    delay = np.bincount(flows.origin[hit], trips.delays[hit], len(change.network.nodes))
+    classes = _bands(np.where(delay == 0, np.nan, delay), unit)
+    dots = [Marks("spots", np.flatnonzero(at), colour, 3.4, label) for at, colour, label in classes]
+    dots.append(Marks("spots", _stranded(flows, trips.cut_off), LOST, 3.4, "newly cut off"))
+    given = change.has_demand  # a sample of pairs tells little about any one origin
+    by_road = alone and bool(dearer.any())
+    return [
+        Layer("traffic", "Trips gained and lost", _edge_bands(moved, ""), alone and not by_road),
+        Layer("roads", "Total delay by road", _edge_bands(dearer, unit), by_road),
+        Layer(
+            "extra" if alone else "trips",
+            "Total delay by origin",
+            dots,
+            alone and (given or not by_road),
+        ),
+    ]
+
+
+def _stranded(flows: Flows, cut_off: Flags) -> Ints:
+    """Of each pair that is cut off, the end that lost the larger share of its pairs."""
+    origin, destination = (
+        np.bincount(ends, cut_off)[ends] / np.bincount(ends)[ends] for ends in flows[:2]
+    )
+    return np.unique(np.where(origin >= destination, flows.origin, flows.destination)[cut_off])
+
+
+def _edge_bands(values: Floats, unit: str) -> list[Marks]:
+    """The larger the value, the wider its line."""
+    classes = _bands(np.where(values == 0, np.nan, values), unit)
+    widths = {colour: at for scale in (_CHEAPER, DEARER) for at, colour in enumerate(scale, 1)}
+    return [
+        Marks("lines", np.flatnonzero(at), colour, 1.3 + 0.4 * widths.get(colour, 0), label)
+        for at, colour, label in classes
+    ]
+
+
+def _extra_marks(change: Difference, origins: Origins, base: list[Marks]) -> list[Marks]:
     """A street takes the colour of the less affected of its two ends."""
-    network, extra = change.network, change.extra
-    classes = _bands(np.where(change.affected, extra, np.nan), change.after.unit)
+    network, extra = change.network, origins.extra
+    classes = _bands(np.where(origins.affected, extra, np.nan), change.after.unit)
     classes += [
-        (change.connected, "#2166ac", "has a route now"),
-        (change.unlearnt, "#6e7781", "no route learnt"),
-        (change.cut_off, LOST, "cut off"),
+        (origins.connected, "#2166ac", "has a route now"),
+        (origins.unlearnt, "#6e7781", "no route learnt"),
+        (origins.newly_cut_off, LOST, "newly cut off"),
     ]
     rank = np.full(len(extra), -1, np.int8)
     for at, (members, _, _) in enumerate(classes):
@@ -114,8 +164,7 @@ def _extra_marks(change: Difference, base: list[Marks]) -> list[Marks]:
             edges = streets.items
             lesser = np.minimum(rank[network.tail[edges]], rank[network.head[edges]])
             marks.append(Marks("lines", edges[lesser == at], colour, streets.size + 0.7))
-        shape = "cells" if network.grid else "dots"
-        marks.append(Marks(shape, np.flatnonzero(rank == at), colour, 1.3, label))
+        marks.append(_node_marks(change, np.flatnonzero(rank == at), colour, 1.3, label))
     return marks
 
 
@@ -128,16 +177,17 @@ def _bands(extra: Floats, unit: str) -> list[tuple[Flags, str, str]]:
 
     size = np.abs(extra)
     if not (size > 0).any():
-        return [(size == 0, _SLIGHT, "another way, same cost")]
+        return [(size == 0, _SLIGHT, "the same cost")]
     locator = MaxNLocator(len(DEARER), steps=[1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10])
     ticks = list(locator.tick_values(0, float(np.quantile(size[size > 0], 0.98))))
     ticks = ticks[: len(DEARER) + 1]
-    ticks[0], ticks[-1] = ticks[1] / 5, max(ticks[-1], np.nanmax(size))
+    ticks[0], ticks[-1] = ticks[1] / 5, ticks[-1] if ticks[-1] >= np.nanmax(size) else np.inf
     shades = np.linspace(len(DEARER) - 1, 0, len(ticks) - 1).round().astype(int)[::-1]
     bands = [(size <= ticks[0], _SLIGHT, f"within {amount(ticks[0], unit)}")]
     for sign, colours in ((-1, _CHEAPER), (1, DEARER)):
         for (low, high), shade in zip(pairwise(ticks), shades, strict=True):
             label = f"{amount(sign * low, signed=True)} to {amount(sign * high, unit, True)}"
+            label = label if high < np.inf else f"beyond {amount(sign * low, unit, True)}"
             bands.append(((sign * extra > low) & (sign * extra <= high), colours[shade], label))
     return bands
 

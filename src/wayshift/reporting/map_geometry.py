@@ -6,7 +6,8 @@ import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.errors import InputError
-from wayshift.geo.distances import ground_scale
+from wayshift.core.units import conversion
+from wayshift.geo.distances import distances, ground_scale
 from wayshift.network.ids import Ids
 from wayshift.network.network import Network
 from wayshift.network.ragged import Ragged
@@ -48,6 +49,20 @@ class MapGeometry:
         """The straight distance that each of these edges covers, in units of x."""
         apart = self.xy[self.network.head[edges]] - self.xy[self.network.tail[edges]]
         return np.hypot(apart[:, 0], apart[:, 1] * self.aspect)
+
+    def metres(self, edges: Ints) -> Floats | None:
+        """The length of each of these edges on the ground, if that is known."""
+        network = self.network
+        if network.grid and network.grid.origin:
+            return self.lengths(edges) * network.grid.step
+        if network.about.geographic and not self.laid_out:
+            lines = self.lines(edges)
+            steps = distances(lines.values[:-1], lines.values[1:], True)
+            owners = lines.owners
+            within = steps * (owners[1:] == owners[:-1])
+            return np.bincount(owners[1:], within, len(edges)).astype(float)
+        unit = conversion(network.about.unit, "m")
+        return None if unit is None else network.costs[edges] * unit
 
     def streets(self, edges: Ints) -> tuple[Ints, Ints]:
         """These edges with one of each two-way pair left out: the minor roads, and the fast."""

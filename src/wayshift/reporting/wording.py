@@ -1,30 +1,34 @@
 """Numbers and lists as a reader would write them."""
 
+import math
 from collections.abc import Sequence
 
-import numpy as np
+from wayshift.router.summary import counted, rounded
+
+__all__ = ["amount", "counted", "listed", "percent", "sentence"]
 
 
 def amount(value: float, unit: str = "", signed: bool = False) -> str:
     """Three significant digits, or a whole number from 100 up."""
-    size = abs(value)
-    digits = (
-        f"{size:,.0f}"
-        if size >= 100
-        else np.format_float_positional(size, 3, fractional=False, trim="-")
-    )
     sign = "\N{MINUS SIGN}" if value < 0 else "+" if signed and value else ""
-    return f"{sign}{digits} {unit}".rstrip()
+    return f"{sign}{rounded(abs(float(value)))} {unit}".rstrip()
 
 
 def percent(share: float, signed: bool = False) -> str:
+    """Only none is 0%, and only all is 100%."""
     if 0 < abs(share) < 1e-4:
         return "under 0.01%"
-    return amount(round(100 * share, 1 if abs(share) >= 0.01 else 2), signed=signed) + "%"
+    if 0.999 < share < 1 and not signed:
+        return "over 99.9%"
+    if not math.isfinite(share):
+        return amount(share, signed=signed) + "%"
+    steps = 1 if abs(share) >= 1 else 10 if abs(share) >= 0.01 else 100  # to one per cent
+    size = math.floor(abs(share) * 100 * steps + 0.5 + 1e-7) / steps
+    return amount(math.copysign(size, share), signed=signed) + "%"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def listed(words: Sequence[str], most: int = 3) -> str:

@@ -11,10 +11,15 @@ from wayshift.planning.assignment import demand_of
 from wayshift.planning.demand import Demand, checked_demand
 from wayshift.planning.mdp import DeterministicMDP
 from wayshift.planning.task import check_suits_demand
+from wayshift.router.route_changes import (
+    NOTICEABLE,
+    are_exact,
+    are_resampled,
+    clearly_differ,
+    later_costs,
+)
 from wayshift.router.router import Router
 from wayshift.router.trip_effects import TripEffects
-
-NOTICEABLE = 0.01  # a smaller share of an origin's cost is taken for noise in the estimates
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +32,7 @@ class Effects:
     edge_after: Ints
     cut_off: Flags  # open, and it had a way to the goal, but has none now
     affected: Flags  # its cost changed noticeably, or it is rerouted and not merely by a tie
+    route_changed: Flags  # its whole route differs, and not merely by a tie or by noise
 
     @property
     def rerouted(self) -> Flags:
@@ -66,24 +72,30 @@ def trip_effects(
     if demand is None:
         demand = Demand.of_flows(demand_of(after.task), network.nodes)
     flows, places = checked_demand(demand).on(merged.network), np.arange(len(merged.network.nodes))
-    altered, was_altered = _altered(before, after, found)
+    altered, was_altered = altered_edges(before, after, found)
     # Two routes are the same if random numbers on their edges add up to the same.
     marks = np.random.default_rng(0).integers(2**32, size=len(altered) + 1).astype(float)
     renumbered = forward(found.edges, len(before.network.edges))
-    blocked = ~np.append(network.usable, False)[renumbered]
-    old, old_marks, old_variance, closed = before.sums_along(
+    repriced = later_costs(after, found)
+    old, old_marks, old_variance, kept = before.sums_along(
         flows if merged.nodes is None else flows.renumbered(merged.nodes),
-        np.array([before.belief.mean, marks[renumbered], _doubts(before, was_altered), blocked]),
+        np.array([before.belief.mean, marks[renumbered], _doubts(before, was_altered), repriced]),
     )
-    new, new_marks, new_variance = after.sums_along(
+    new, new_marks, new_variance, variance = after.sums_along(
         flows.renumbered(np.where(places < len(network.nodes), places, -1)),
-        np.array([after.belief.mean, marks[:-1], _doubts(after, altered)]),
+        np.array([after.belief.mean, marks[:-1], _doubts(after, altered), after.belief.variance]),
     )
     rerouted, cut_off = old_marks != new_marks, np.isfinite(old) & np.isinf(new)
-    affected = cut_off | _noticed(before, after, old, new, rerouted, closed > 0)
-    if not _are_exact(before, after):
+    affected = cut_off | _noticed(before, after, old, new, rerouted, np.isinf(kept))
+    if not are_exact(before, after):
         affected &= _beyond_drift(old, new, old_variance + new_variance)
-    return TripEffects(demand, old, new, rerouted, cut_off, affected & (demand.weights > 0))
+    changed = clearly_differ(
+        kept, new, variance if are_resampled(before, after) else None, affected
+    )
+    changed &= rerouted & np.isfinite(old + new)
+    return TripEffects(
+        demand, old, new, rerouted, cut_off, affected & (demand.weights > 0), changed
+    )
 
 
 def origin_effects(before: Router, after: Router, found: Match | None = None) -> Effects:
@@ -97,27 +109,34 @@ def origin_effects(before: Router, after: Router, found: Match | None = None) ->
     is_open = ~network.node_closed
     cut_off = was_alive & is_open & ~after.task.alive[: len(new)]
     affected = is_open & (cut_off | _noticed(before, after, old, new, was != now, blocked))
-    if not _are_exact(before, after) and before.goal == after.goal and not after.task.rewards:
-        altered, was_altered = _altered(before, after, found)
-        earlier = carry(_variance_to_goal(before, was_altered), found.nodes, np.inf)
-        affected &= _beyond_drift(old, new, earlier + _variance_to_goal(after, altered))
-    return Effects(old, new, was, now, cut_off, affected)
+    if not are_exact(before, after) and before.goal == after.goal and not after.task.rewards:
+        altered, was_altered = altered_edges(before, after, found)
+        earlier = carry(_sum_to_goal(before, _doubts(before, was_altered)), found.nodes, np.inf)
+        affected &= _beyond_drift(old, new, earlier + _sum_to_goal(after, _doubts(after, altered)))
+    changed = np.isfinite(old + new) & is_open
+    if after.task.rewards:  # there is no one route where an action has many outcomes
+        changed &= affected & (was != now)
+    elif str(before.goal) == str(after.goal):
+        changed &= _leaves_route(before, after, found, affected)
+    return Effects(old, new, was, now, cut_off, affected, changed)
 
 
-def _are_exact(before: Router, after: Router) -> bool:
-    return not before.belief.noise and not after.belief.noise
+def _leaves_route(before: Router, after: Router, found: Match, affected: Flags) -> Flags:
+    kept = carry(_sum_to_goal(before, later_costs(after, found)), found.nodes, np.inf)
+    variance = _sum_to_goal(after, after.belief.variance) if are_resampled(before, after) else None
+    return clearly_differ(kept, _sum_to_goal(after, after.belief.mean), variance, affected)
 
 
 def _noticed(
     before: Router, after: Router, old: Floats, new: Floats, rerouted: Flags, blocked: Flags
 ) -> Flags:
     moved = ~np.isclose(old, new, rtol=1e-9, atol=0)
-    exact = _are_exact(before, after)
+    exact = are_exact(before, after)
     noticeably = moved if exact else ~np.isclose(old, new, rtol=NOTICEABLE, atol=0)
     return np.asarray(noticeably | rerouted & (moved | blocked))
 
 
-def _altered(before: Router, after: Router, found: Match) -> tuple[Flags, Flags]:
+def altered_edges(before: Router, after: Router, found: Match) -> tuple[Flags, Flags]:
     """The edges that are known or believed to have changed, by later and by earlier position."""
     network = after.network
     altered = found.repriced | (carry(before.network.usable, found.edges, False) != network.usable)
@@ -133,8 +152,8 @@ def _doubts(router: Router, altered: Flags) -> Floats:
     return np.where(altered, np.inf, router.belief.variance)
 
 
-def _variance_to_goal(router: Router, altered: Flags) -> Floats:
-    along = DeterministicMDP(router.task, _doubts(router, altered)).evaluate(router.solution.best)
+def _sum_to_goal(router: Router, by_edge: Floats) -> Floats:
+    along = DeterministicMDP(router.task, by_edge).evaluate(router.solution.best)
     return -along[: len(router.network.nodes)]
 
 

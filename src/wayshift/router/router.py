@@ -23,6 +23,7 @@ from wayshift.network.matching import Match
 from wayshift.network.network import Network
 from wayshift.planning.assignment import least_costs, sums_along
 from wayshift.planning.demand import Demand, Flows, checked_demand
+from wayshift.planning.loads import edge_loads
 from wayshift.planning.mdp import MDP, Solution
 from wayshift.planning.partway import Partway
 from wayshift.planning.task import Task, check_suits_demand
@@ -233,6 +234,14 @@ class Router:
         planner, learnt = state.planner, state.q is not None
         policy = (goal, self._solutions.to(goal).best) if learnt and goal is not None else None
         return sums_along(planner, flows, by_edge, policy)
+
+    @locked
+    def edge_loads(self, flows: Flows) -> Floats:
+        """By edge: the trips whose routes pass it. Every trip must have a route."""
+        self._keep_time()
+        goal = self._state.base.goal
+        policy = None if goal is None else (goal, self._solutions.to(goal).best)
+        return edge_loads(self._state.planner, flows, policy)
 
     def edge_costs(self, depart: When | None = None) -> Floats:
         """By edge: its expected cost as things stand, or if entered at `depart`."""

@@ -1,6 +1,7 @@
 """The account of the `learn`, `adapt` or `solve` call that made a router."""
 
 from dataclasses import dataclass, field
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 import numpy as np
@@ -24,18 +25,24 @@ class Summary:
     estimated_gap: float | None = None  # the method's own estimate
     affected: int | None = None  # origins whose cost or first move changed
     cut_off: int | None = 0  # open nodes with no way to the goal, if there is one
+    newly_cut_off: int | None = None  # those of them that had one before
+    route_changed: int | None = None  # origins whose old route is closed, or clearly not the best
     changed: int = 0  # edges believed to have changed unannounced
     notes: tuple[str, ...] = ()
     # What a change did to the demand:
     trips: float | None = None
     trips_affected: float = 0.0
+    trips_route_changed: float = 0.0
     trips_cut_off: float = 0.0
     total_delay: float = 0.0
 
-    def rows(
-        self, affected: str = "", cut_off: str = "", changed: str = "", unit: str = ""
-    ) -> dict[str, str]:
-        """Text by label. An argument is added to the count of its name; `unit` to the delay."""
+    def rows(self, unit: str = "", **examples: str) -> dict[str, str]:
+        """Text by label. An example is added to the count of its name, and `unit` to the delay."""
+
+        def count(name: str, noun: str) -> str | None:
+            number = getattr(self, name)
+            return None if number is None else counted(number, noun) + examples.get(name, "")
+
         rehearsed = f" ({self.rehearsed:,} rehearsed)" if self.rehearsed else ""
         rows = {
             "method": self.method,
@@ -44,24 +51,32 @@ class Summary:
             "gap": self.gap is not None and f"{self.gap:.3%}",
             "estimated gap": self.estimated_gap is not None and f"{self.estimated_gap:.3%}",
             "no route learnt": self.failed and counted(self.failed, "origin"),
-            "affected": self.affected is not None and counted(self.affected, "origin") + affected,
-            "cut off": self.cut_off is not None and counted(self.cut_off, "node") + cut_off,
-            "believed changed": self.changed and counted(self.changed, "edge") + changed,
+            "affected": count("affected", "origin"),
+            "on a new route": count("route_changed", "origin"),
+            "newly cut off": count("newly_cut_off", "node"),
+            "cut off": count("cut_off", "node"),
+            "believed changed": self.changed and count("changed", "edge"),
         }
         if self.trips is not None:
             rows["trips affected"] = f"{rounded(self.trips_affected)} of {rounded(self.trips)}"
-            rows["trips cut off"] = rounded(self.trips_cut_off)
+            rows["trips on a new route"] = rounded(self.trips_route_changed)
+            rows["trips newly cut off"] = rounded(self.trips_cut_off)
             rows["total delay"] = f"{rounded(self.total_delay)} {unit}".strip()
         return {label: text for label, text in rows.items() if isinstance(text, str)}
 
     def __str__(self) -> str:
-        lines = [f"{label + ':':<18}{text}" for label, text in self.rows().items()]
+        lines = [f"{label + ':':<17} {text}" for label, text in self.rows().items()]
         return "\n".join([*lines, *self.notes])
 
 
 def rounded(number: float) -> str:
-    """To the unit, or if it is small to three digits."""
-    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
+    """To the unit, or if it is small to three digits. The report's numbers.js does the same."""
+    if not abs(number) < 1e15:
+        return f"{number:,.0f}"
+    # Sums that differ only in the order of their terms must not fall on both sides of a half.
+    exact = Decimal(f"{number:.10g}" if abs(number) < 1e9 else number)
+    step = Decimal(1).scaleb(min(exact.adjusted() - 2, 0))
+    return f"{exact.quantize(step, ROUND_HALF_UP).normalize() + 0:,f}"
 
 
 def counted(number: int, noun: str) -> str:

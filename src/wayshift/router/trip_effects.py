@@ -20,6 +20,7 @@ class TripEffects:
     rerouted: Flags  # it takes other edges
     cut_off: Flags  # it had a route, and has none now
     affected: Flags  # its cost changed noticeably, or it is rerouted and not merely by a tie
+    route_changed: Flags  # it is rerouted, and not merely by a tie or by noise in the estimates
 
     @property
     def delays(self) -> Floats:
@@ -36,6 +37,10 @@ class TripEffects:
     @property
     def trips_affected(self) -> float:
         return float(self.demand.weights[self.affected].sum())
+
+    @property
+    def trips_route_changed(self) -> float:
+        return float(self.demand.weights[self.route_changed].sum())
 
     @property
     def trips_cut_off(self) -> float:

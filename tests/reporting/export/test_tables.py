@@ -127,8 +127,8 @@ def test_affected_origins_come_worst_first():
     after = ws.solve(bend().apply(ws.Change(close_edges=["bc"])), "c")
     tables.export_affected(before, after, "a.csv")
     assert [list(row.values()) for row in rows("a.csv")] == [
-        ["b", "2.0", "", "", "true", "true", "bc", "c", "", ""],
-        ["a", "3.0", "9.0", "6.0", "true", "false", "ab", "b", "ac", "c"],
+        ["b", "2.0", "", "", "true", "true", "bc", "c", "", "", "false"],
+        ["a", "3.0", "9.0", "6.0", "true", "false", "ab", "b", "ac", "c", "true"],
     ]
     tables.export_affected(before, before, "a.geojson")
     assert features("a.geojson") == []

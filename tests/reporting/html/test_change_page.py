@@ -1,6 +1,5 @@
 """The report of a change, as a reader meets it in Chromium."""
 
-import json
 import subprocess
 import sys
 from dataclasses import replace
@@ -9,66 +8,12 @@ import gymnasium
 import numpy as np
 import pytest
 from builders import drawn_grid, random_multigraph
+from report_pages import ON_ROUTE, PIXEL, choose, column, drawn, expected, figures, on_screen
 
 import wayshift as ws
 from wayshift.network.assemble import OSM_CREDIT, labels
-from wayshift.network.ids import spell
 from wayshift.network.parts import About
-from wayshift.reporting.html import page_data
-
-ROUTES = """() => Object.fromEntries([...document.querySelectorAll("path.route")].map(
-    (path) => [path.classList.contains("old") ? "old" : "new", path.dataset.nodes]))"""
-ON_ROUTE = """(path, points) => points.map(([x, y]) =>
-    path.isPointInStroke(new DOMPoint(x, y).matrixTransform(path.getScreenCTM().inverse())))"""
-PIXEL = """(canvas, [x, y]) => {
-    const box = canvas.getBoundingClientRect(), scale = canvas.width / box.width;
-    const at = [(x - box.left) * scale, (y - box.top) * scale];
-    return [...canvas.getContext("2d").getImageData(...at, 1, 1).data].slice(0, 3);
-}"""
-
-
-def drawn(page):
-    return {key: json.loads(nodes) for key, nodes in page.evaluate(ROUTES).items()}
-
-
-def expected(before, after, origin):
-    routes = {}
-    for key, router in (("old", before), ("new", after)):
-        if router.network.nodes.find(origin) >= 0 and np.isfinite(
-            router.costs()[router.network.node(origin)]
-        ):
-            routes[key] = [spell(node) for node in router.route(origin).nodes]
-    return routes
-
-
-def choose(page, origin):
-    page.evaluate(
-        "(id) => { const form = document.forms[0]; form[0].value = id; form.requestSubmit(); }",
-        spell(origin),
-    )
-
-
-def on_screen(page, router):
-    """By node: its pixel, worked out from the pins of the goal and of the first origin alone."""
-
-    def centre(selector):
-        box = page.locator(selector).bounding_box()
-        return np.array([box["x"], box["y"]]) + box["width"] / 2
-
-    network = router.network
-    xy = network.coordinates * (1, 1 if network.grid else -1)
-    goal, origin = xy[router.task.goal], xy[network.node(drawn(page)["old"][0])]
-    pin = centre(".pin.goal.new")
-    return pin + (xy - goal) * np.hypot(*(centre(".pin.origin") - pin)) / np.hypot(*(origin - goal))
-
-
-def figures(page):
-    titles, values = (page.locator(f".figures {tag}").all_inner_texts() for tag in ("dt", "b"))
-    return dict(zip(titles, values, strict=True))
-
-
-def column(page, number):
-    return page.locator(f"#origins td:nth-child({number})").all_text_contents()
+from wayshift.reporting.html import extract
 
 
 def test_clicking_an_origin_draws_both_routes_with_their_costs(visit, bridge):
@@ -91,15 +36,16 @@ def test_clicking_an_origin_draws_both_routes_with_their_costs(visit, bridge):
 
 def test_it_leads_with_the_answer_and_sorts_the_worst_hit(visit, bridge):
     before, after = bridge
-    extra = after.costs() - before.costs()
+    extra, nodes = after.costs() - before.costs(), before.network.node_ids.tolist()
     page = visit(ws.report(before, after))
     assert page.inner_text("h1") == "Market Bridge closed"
     assert figures(page) == {
         "Origins affected": str((extra > 1e-6).sum()),
-        "Cut off": "0",
+        "On a new route": str(sum(before.route(n).edges != after.route(n).edges for n in nodes)),
+        "Newly cut off": "0",
         "Extra cost": f"+{extra[extra > 1e-6].mean():.3g} s",
         "Samples used": "0",
-        "How sure": "Exact",
+        "Gap": "None",
     }
     listed = [int(node) for node in column(page, 1)]
     assert extra[listed] == pytest.approx(np.sort(extra)[::-1][:100])
@@ -123,8 +69,9 @@ def test_a_grid_is_painted_cell_for_cell_and_layers_switch(visit):
         at = pixels[after.network.node(cell)].tolist()
         return page.locator(".leaflet-tile-pane canvas").evaluate(PIXEL, at)
 
-    assert page.inner_text("h1") == "2 cells closed; 1 cell opened"
-    assert figures(page)["Cut off"] == "3"
+    assert page.inner_text("h1") == "Cells 5,0 and 2,2 closed; cell 3,0 opened"
+    assert column(page, 2, "sites") == ["cell 5,0", "cell 2,2", "cell 3,0"]
+    assert figures(page)["Newly cut off"] == "3"
     assert (colour((0, 2)), colour((6, 1))) == ([255, 255, 255], [45, 0, 75])
     page.uncheck("#layers [value=extra]")
     assert colour((6, 1)) == [255, 255, 255]
@@ -157,8 +104,8 @@ def test_an_old_route_may_pass_nodes_that_the_new_file_lacks(visit):
 
 
 def test_a_thinned_map_says_so_and_keeps_its_routes_whole(visit, bridge, monkeypatch):
-    monkeypatch.setattr(page_data, "WHOLE_EDGES", 100)
-    monkeypatch.setattr(page_data, "ORIGINS", 10)
+    monkeypatch.setattr(extract, "WHOLE_EDGES", 100)
+    monkeypatch.setattr(extract, "ORIGINS", 10)
     page = visit(ws.report(*bridge))
     assert "The map is thinned" in page.inner_text("main")
     pixels = on_screen(page, bridge[1])
@@ -182,10 +129,14 @@ def test_names_from_files_stay_text(visit):
     before, after = ws.solve(network, c), ws.solve(network.apply(ws.Change(close_edges=[0])), c)
     page = visit(ws.report(before, after, curves={evil: [(0, 0.5), (10, 0.0)]}))
     for pin in ("origin", "goal", "site"):
-        page.hover(f".pin.{pin}")
+        page.hover(f"#map .pin.{pin}")
         assert evil in page.locator(".leaflet-tooltip").last.text_content()
     for part in ("h1", ".context", "#origin", "#new-cost", "#sites", "#origins", "figure"):
         assert evil in page.text_content(part)
+    page.fill(".find input", "<img")
+    assert page.get_attribute("#streets option", "value") == evil
+    choose(page, "<b>nowhere")
+    assert "<b>nowhere" in page.inner_text("#found")
     assert evil in page.text_content(".leaflet-control-attribution")
     assert page.locator("img").count() == 0
 
@@ -211,7 +162,7 @@ def test_a_policy_that_fails_is_not_called_recovered(visit, bridge):
     before, exact = bridge
     after = ws.adapt(before, ws.Simulator(exact.network), "copy", steps=50)
     page = visit(ws.report(before, after))
-    assert figures(page)["How sure"] == "Not recovered"
+    assert figures(page)["Gap"] == "Not recovered"
     choose(page, int(np.isinf(after.costs()).argmax()))
     assert (page.inner_text("#new-cost"), list(drawn(page))) == ("not learnt", ["old"])
 
@@ -240,7 +191,7 @@ def test_the_file_is_the_page_and_bad_arguments_are_named(bridge, tmp_path):
 def test_a_gap_measured_before_a_live_update_is_not_quoted(bridge):
     town = bridge[0].network
     after = ws.learn(ws.Simulator(town, noise=0.1))
-    assert "<b>Within " in ws.report(bridge[0], after)
+    assert "%</b> new routes against the best" in ws.report(bridge[0], after)
     after.update(ws.find_change(town, streets=["Market Bridge"]))
     assert "<b>Unknown</b>" in ws.report(bridge[0], after)
 

@@ -138,6 +138,7 @@ def export_affected(
         "cut_off": found.cut_off[nodes],
         **_move(network, found.edge_before[nodes], "_before"),
         **_move(network, found.edge_after[nodes], "_after"),
+        "route_changed": found.route_changed[nodes],
     }
     write_sheet(Sheet(len(nodes), columns, points(nodes)), network, path)
 
@@ -189,6 +190,7 @@ def _export_pairs(found: TripEffects, network: Network, path: PathLike) -> None:
         "total_delay": trips * rise,
         "rerouted": found.rerouted[rows],
         "cut_off": found.cut_off[rows],
+        "route_changed": found.route_changed[rows],
     }
     write_sheet(Sheet(len(rows), columns, chords(origins, destinations)), network, path)
 

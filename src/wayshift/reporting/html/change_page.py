@@ -9,16 +9,21 @@ from wayshift.core.arrays import Floats, Ints
 from wayshift.core.files import PathLike
 from wayshift.network.ids import spell
 from wayshift.planning.demand import Demand
-from wayshift.reporting import findings, layers
-from wayshift.reporting.difference import Difference, Site
+from wayshift.reporting import findings, layers, rows
+from wayshift.reporting.difference import Difference
+from wayshift.reporting.html import page_data
+from wayshift.reporting.html.extract import Extract
 from wayshift.reporting.html.page import Page, render, svg
-from wayshift.reporting.html.page_data import PageData
+from wayshift.reporting.html.route_data import route_data
+from wayshift.reporting.incidents import incidents
 from wayshift.reporting.map_geometry import MapGeometry
+from wayshift.reporting.naming import Gazetteer
 from wayshift.reporting.plots.curves import Curve, plot_curves, rows_of
+from wayshift.reporting.sites import Site, changed_items, find_sites
+from wayshift.reporting.speeds import speed_view
+from wayshift.reporting.wording import amount
 from wayshift.router.router import Router
 from wayshift.router.trip_effects import FIXED_COSTS
-
-_SITES = 15  # of each kind, listed and pinned
 
 
 def report(
@@ -37,35 +42,75 @@ def report(
     to draw under the streets, each as rows of (x, y) in the network's coordinates.
     """
     change = Difference(before, after, demand)
-    network = change.network
-    geometry = None if network.actions else MapGeometry.of(network)
-    sites, more_sites = change.sites(_SITES)
-    worst, spread = findings.worst_hit(change, geometry)
-    page_data = geometry and PageData(change, geometry, worst)
+    names = Gazetteer(change.network)
+    geometry = None if change.network.actions else MapGeometry.of(change.network)
+    items = {kind: both for kind, both in changed_items(change).items() if any(map(len, both))}
+    by_kind = {kind: find_sites(names, kind, *both) for kind, both in items.items()}
+    sites = [site for each in by_kind.values() for site in each.listed]
+    found = incidents(after.belief, names)
+    tables, listed = _worst_hit(change, geometry, names)
+    drawn: dict[str, Any] = {"extract": None}
+    if geometry:
+        extract = Extract(change, geometry, listed)
+        drawn = _map(extract, names, listed, water, sites, found.sites if found else [])
     return render(
         "change.html",
         path,
-        about=network.about,
-        goal=None if change.after.goal is None else spell(change.after.goal),
-        picked=change.picked and after.task.anywhere,
-        pairs=change.trips and findings.pair_rows(change.trips),
-        sampled=change.trips and demand is None and after.task.demand is None,
+        change=change,
+        names=names,
+        goal=spell(after.goal) if change.origins and after.goal is not None else None,
         fixed_costs=FIXED_COSTS,
-        cost_unit=after.unit,
-        title=findings.headline(change),
+        title=findings.headline(change, by_kind, names),
         figures=findings.figures(change),
-        summary=after.summary,
-        rewards=after.task.rewards,
-        sites=[findings.site_row(change, site) for site in sites],
-        more_sites=more_sites,
-        origins=findings.origin_rows(change, worst),
-        named="name" in network.details,
-        spread=spread,
+        sites=[rows.site_row(change, site, names) for site in sites],
+        more_sites=sum(each.others for each in by_kind.values()),
+        incidents=found,
         chart=_chart(curves or {after.summary.method: after}),
-        page_data=page_data,
         colours=layers,
-        data=page_data and {**page_data.data(water), **_pointers(page_data, sites, worst)},
+        amount=amount,
+        **tables,
+        **drawn,
     )
+
+
+def _worst_hit(
+    change: Difference, geometry: MapGeometry | None, names: Gazetteer
+) -> tuple[dict[str, Any], Ints]:
+    """The tables' rows, and the origins or else the pairs whose rows lead to the map."""
+    tables: dict[str, Any] = {}
+    if change.trips:
+        listed = rows.worst_pairs(change.trips)
+        tables["pairs"] = [rows.pair_row(change, at, names) for at in listed]
+    if change.origins:
+        listed, tables["spread"] = rows.worst_origins(change.origins, geometry)
+        tables["origins"] = [rows.origin_row(change.origins, node, names) for node in listed]
+    return tables, listed
+
+
+def _map(
+    extract: Extract,
+    names: Gazetteer,
+    listed: Ints,
+    water: Sequence[Floats],
+    sites: list[Site],
+    jams: list[Site],
+) -> dict[str, Any]:
+    change, edges = extract.change, page_data.speed_edges(extract)
+    speeds = speed_view(change, extract.geometry, edges)
+    focus = [site.touched(change.network) for site in sites]
+    if change.origins:
+        focus.append(np.flatnonzero(change.origins.affected))
+    elif change.trips:
+        focus.append(change.flows.origin[change.trips.affected])
+    nodes = np.concatenate(focus)
+    data = page_data.map_data(extract, names, water) | {
+        "routes": route_data(extract, listed),
+        "speeds": speeds and page_data.speed_data(extract, speeds, edges),
+        "sites": [page_data.pin(extract, site) for site in sites],
+        "incidents": [page_data.pin(extract, site) for site in jams],
+        "focus": extract.box(nodes) if len(nodes) else None,
+    }
+    return {"extract": extract, "speeds": speeds, "data": data}
 
 
 def _chart(curves: Mapping[str, Curve]) -> str | None:
@@ -76,36 +121,3 @@ def _chart(curves: Mapping[str, Curve]) -> str | None:
     figure = Figure(figsize=(5.2, 3.3), layout="constrained")
     plot_curves(curves, ax=figure.subplots())
     return svg(figure)
-
-
-def _pointers(page_data: PageData, sites: list[Site], worst: Ints) -> dict[str, Any]:
-    """Where the tables' rows lie on the map, and what to show first."""
-    change, network = page_data.change, page_data.change.network
-    pins, focus = [], [np.flatnonzero(change.affected)]
-    for site in sites:
-        ends = np.concatenate([network.tail[site.edges], network.head[site.edges]])
-        pins.append(
-            {"kind": site.kind, "at": _middle(page_data, site, ends), "box": page_data.box(ends)}
-        )
-        focus.append(ends)
-    nodes = np.concatenate(focus)
-    routed = worst[np.isfinite(change.extra[worst])]
-    first = routed if len(routed) else worst
-    return {
-        "sites": pins,
-        "rows": [page_data.position(node) for node in worst],
-        "first": page_data.position(first[0]) if len(first) else -1,
-        "focus": page_data.box(nodes) if len(nodes) else None,
-    }
-
-
-def _middle(page_data: PageData, site: Site, ends: Ints) -> list[int]:
-    """Where to pin a site: on the node that all its edges touch, or on its central edge."""
-    xy = page_data.geometry.xy
-    nodes, counts = np.unique(ends, return_counts=True)
-    if len(nodes) > 2 and counts.max() >= len(site.edges):
-        return list(page_data.place(xy[nodes[counts.argmax()]]).tolist())
-    middles = xy[ends].reshape(2, -1, 2).mean(axis=0)
-    central = np.abs(middles - middles.mean(axis=0)).sum(axis=1).argmin()
-    line = page_data.geometry.lines(site.edges[[central]]).values
-    return list(page_data.place(line[[len(line) // 2, (len(line) - 1) // 2]].mean(axis=0)).tolist())

@@ -48,6 +48,9 @@ class Canvas:
                 self.ax.plot(x, y, linewidth=width, solid_capstyle="round", **style)
             elif marks.shape == "dots":
                 self.ax.plot(*self.geometry.xy[marks.items].T, "o", ms=2 * width, mew=0, **style)
+            elif marks.shape == "spots":
+                x, y = self.geometry.xy[marks.items].T
+                self.ax.plot(x, y, "o", ms=max(2 * width, 5), mec=layers.INK, mew=0.5, **style)
             elif marks.shape == "rings":
                 x, y = self.geometry.xy[marks.items].T
                 self.ax.plot(x, y, "o", ms=max(2 * width, 2), mfc="white", mew=self.road, **style)

@@ -1,4 +1,4 @@
-// The reverse of the packing in page_data.py.
+// The reverse of the packing in packing.py.
 
 async function inflate(text) {
   const letters = atob(text);
@@ -19,10 +19,21 @@ function words(planes) {
   return values;
 }
 
+// All the low words come first, and then all the high ones.
+function doubles(halves) {
+  const n = halves.length / 2;
+  const paired = new Int32Array(2 * n);
+  for (let i = 0; i < n; i++) {
+    paired[2 * i] = halves[i];
+    paired[2 * i + 1] = halves[n + i];
+  }
+  return new Float64Array(paired.buffer);
+}
+
 async function unpack(value) {
   if (value === null || typeof value !== "object") return value;
   if ("ints" in value) return words(await inflate(value.ints));
-  if ("floats" in value) return new Float32Array(words(await inflate(value.floats)).buffer);
+  if ("floats" in value) return doubles(words(await inflate(value.floats)));
   if ("texts" in value) return JSON.parse(new TextDecoder().decode(await inflate(value.texts)));
   await Promise.all(Object.keys(value).map(async (key) => (value[key] = await unpack(value[key]))));
   return value;
