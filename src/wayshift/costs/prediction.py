@@ -5,6 +5,7 @@ That is the Fenton-Wilkinson approximation to what `trip_time.py` draws.
 
 import math
 from collections.abc import Iterator
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,10 @@ from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.jit import kernel
 from wayshift.core.units import DAY, HOUR
 from wayshift.costs.conditions import outlook
-from wayshift.costs.forecast import Forecast, at_time
+from wayshift.costs.forecast import Forecast, at_time, elapsed
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import TripEnds, Trips, span
+from wayshift.costs.state import mean_delay
 from wayshift.costs.totals.route_choice import RouteChoice
 from wayshift.costs.weekly import MONDAY, slots_of_week, week_periods
 
@@ -23,15 +25,19 @@ _BATCH = 100_000  # trips
 
 
 class Durations(NamedTuple):
-    """By trip; NaN where there is no route."""
+    """By trip; NaN where there is no route. A lognormal, and perhaps an exponential delay."""
 
     mean: Floats
     log_variance: Floats
+    delay: Floats  # the part of the mean that is from delays
+    delays: Floats  # their expected number
 
-    def quantile(self, deviations: float) -> Floats:
-        """That of a standard normal at this many deviations."""
-        spread = np.sqrt(self.log_variance)
-        return np.asarray(self.mean * np.exp(spread * (deviations - spread / 2)))
+    def quantile(self, share: float) -> Floats:
+        """A delay counts where its chance exceeds the share of trips that lie above."""
+        spread, chance = np.sqrt(self.log_variance), -np.expm1(-self.delays) + 1e-30
+        usual = np.exp(spread * (NormalDist().inv_cdf(share) - spread / 2))
+        delay = self.delay / chance * np.log(np.maximum(chance / (1 - share), 1))
+        return np.asarray((self.mean - self.delay) * usual + delay)
 
 
 class _Standing(NamedTuple):
@@ -47,7 +53,7 @@ def of_paths(model: CostModel, trips: Trips, overhead: float = 0.0) -> Durations
     prior = model.prior._replace(noise=0.0) if model.exact else model.prior
     profile, share = forecast.weekly.profile, forecast.weekly.share
     swing = np.sqrt(np.maximum(profile**2 @ share - (profile @ share) ** 2, 0))
-    out = np.empty((2, len(trips)))
+    out = np.empty((len(Durations._fields), len(trips)))
     _moments(
         forecast._replace(prior=prior),
         _Standing(model.mean, model.variance, swing),
@@ -64,7 +70,7 @@ def of_paths(model: CostModel, trips: Trips, overhead: float = 0.0) -> Durations
 
 def of_ends(model: CostModel, ends: TripEnds, usable: Flags) -> Durations:
     """The average over the paths that drivers take, with the time that is lost at the ends."""
-    choice, found = RouteChoice(model.scales), np.full((2, len(ends)), np.nan)
+    choice, found = RouteChoice(model.scales), np.full((len(Durations._fields), len(ends)), np.nan)
     for batch, costs in _by_hour(model, ends):
         some = ends.take(batch)
         paths, owner = choice.paths(some, costs, [(np.arange(len(some)), usable)])
@@ -110,7 +116,7 @@ def _moments(
     prior = forecast.prior
     for trip in range(out.shape[1]):
         begin, end = span(first, trip)
-        total = usual = own = level = haste = week = 0.0
+        total = usual = own = level = haste = week = delay = delays = 0.0
         for at in range(begin, end):
             edge, part = edges[at], share[at] if len(share) else 1.0
             state, mean, variance = (
@@ -123,6 +129,9 @@ def _moments(
                 mean, variance = at_time(forecast, edge, times[trip] + total * seconds)
             else:
                 week += part * mean * standing.swing[forecast.weekly.row[edge]]
+            late = mean_delay(state, prior, elapsed(state, times[trip]) if len(times) else np.inf)
+            delay += part * mean * late / (1 + late)
+            delays += late * state.delay / (state.delay_squares + 1e-30)
             noise = np.float64(state.noise) if state.freedom else prior.noise
             alone = math.exp(noise) - math.exp(prior.correlation * noise)
             own += part**2 * (variance * math.exp(noise) + mean**2 * alone)
@@ -133,5 +142,6 @@ def _moments(
         shared = (level**2 + haste**2 + week**2) / (total**2 + 1e-300)
         total += lost
         out[0, trip], out[1, trip] = total, math.log1p(own / (total**2 + 1e-300) + shared)
+        out[2, trip], out[3, trip] = delay, delays
         if len(times):
             out[1, trip] += outlook(forecast.conditions, times[trip])[1]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.jit import inline, kernel
+from wayshift.core.units import HOUR
 from wayshift.costs.batch import remember
 from wayshift.costs.filtering import SETTLED, advance, settle, traverse
 from wayshift.costs.history import Series, weight_of
@@ -39,10 +40,11 @@ class Anchor(NamedTuple):
 
 
 @inline
-def _begin(state: Any, start: Start, edge: int) -> None:
+def _begin(state: Any, start: Start, edge: int, first_time: float) -> None:
+    """What totals have shown of the edge holds at their time, or else shortly before its rows."""
     state.disturbed += start.level[edge] - state.level
     state.level, state.level_variance = start.level[edge], start.level_variance[edge]
-    state.shared, state.time = start.shared[edge], -np.inf
+    state.shared, state.time = start.shared[edge], min(state.time, first_time - HOUR)
 
 
 @inline
@@ -100,7 +102,7 @@ def replay(
         edge, begin, end = series.edges[at], series.first[at], series.first[at + 1]
         out[edge] = anchor.states[edge]
         state, since = out[edge], anchor.time[edge]
-        _begin(state, start, edge)
+        _begin(state, start, edge, series.time[begin] if begin < end else np.inf)
         passed, moved, onset, waiting = 0, 0.0, begin, since > -np.inf
         for row in range(begin, end + 1):
             time = series.time[row] if row < end else np.inf
@@ -138,7 +140,7 @@ def log_likelihood(
     for at in range(len(series.edges)):
         edge, passed = series.edges[at], 0
         room[0] = anchor.states[edge]
-        _begin(room[0], start, edge)
+        _begin(room[0], start, edge, -np.inf)
         for row in range(series.first[at], series.first[at + 1]):
             time = series.time[row]
             passed, _ = _shift_until(room[0], start, edge, -np.inf, passed, time)

@@ -30,7 +30,7 @@ class Journeys:
         planner.expect_paths(len(edge))
         parts = [
             self._batch(planner, edge[at : at + _BATCH], along[at : at + _BATCH], costs)
-            for at in range(0, max(len(edge), 1), _BATCH)
+            for at in range(0, len(edge), _BATCH)
         ]
         sizes, edges, shares = map(np.concatenate, zip(*parts, strict=True))
         return sizes, Path(edges, shares)
@@ -100,7 +100,7 @@ def _cheapest(first: Ints, links: Links, extra: Floats, state: Ints) -> Ints:
     """By spot: its cheapest link at the given state."""
     owner = Ragged(first, links.state).owners
     order = np.lexsort((extra, links.state != state[owner], owner))
-    return order[np.minimum(first[:-1], len(order) - 1)]
+    return order[first[:-1]]
 
 
 def _opposites(network: Network) -> Ints:

@@ -21,27 +21,29 @@ if TYPE_CHECKING:
     from wayshift.formats.trips.queries import Queries
 
 COLUMNS = ("expected", "median", "low", "high")
-_Z90 = 1.6449  # half the width of a 90% range, in standard deviations
 
 
 def durations(
     network: Network, model: CostModel, trips: Trips, ends: TripEnds | None, dated: bool
 ) -> Floats:
     """A row for each of `COLUMNS`, and a column for each of the trips and then of the ends."""
-    parts = [np.zeros((2, 0))]
+    parts = [np.zeros((len(Durations._fields), 0))]
     if trips:
         parts.append(
             np.array(of_paths(model, replace(trips, time=_times(model, trips.time, dated))))
         )
     if ends:
-        found, timed = np.empty((2, len(ends))), replace(ends, time=_times(model, ends.time, dated))
+        found, timed = (
+            np.empty((len(parts[0]), len(ends))),
+            replace(ends, time=_times(model, ends.time, dated)),
+        )
         for rows, usable in _openings(
             network, ends.time if is_calendar(ends.time, dated) else None
         ):
             found[:, rows] = of_ends(model, timed.take(rows), usable)
         parts.append(found)
     each = Durations(*np.hstack(parts))
-    return np.array([each.mean, *(each.quantile(z) for z in (0.0, -_Z90, _Z90))])
+    return np.array([each.mean, *map(each.quantile, (0.5, 0.05, 0.95))])
 
 
 def predicted(network: Network, model: CostModel, queries: "Queries") -> "pl.DataFrame":

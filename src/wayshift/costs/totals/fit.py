@@ -19,7 +19,8 @@ _DRAWS = 7
 _WEIGHT = 12.0  # the degrees of freedom that a term's prior deviation counts for
 _DOUBT, _SLIGHT = 2.0, 0.002**2  # the same for a doubted term, and the variance that it then has
 _LEAST_VARIANCE = 1e-3**2  # of a log duration
-_CLIP = 3.5  # deviations: the most that a trip counts for in the noise
+OUTLYING = 4.0  # deviations, from which a trip is delayed or wrongly recorded, and is no noise
+_MEDIAN_SQUARE = 0.455  # of a standard normal
 _LONGEST_STEP = 2.0  # in any log cost
 _SETTLED = 0.03  # deviations of the noise: the fit ends once no trip moves by more
 _JUMPS, _MOST_JUMPING = 10.0, 0.05  # edges expected to have jumped, and the most as a share
@@ -44,8 +45,10 @@ class Noise:
         squares = miss[:: len(miss) // 10**5 + 1] ** 2
         for _ in range(3):
             variance = noise.variance(parts[:, 0])
-            clipped = np.minimum(squares / variance, _CLIP**2)
-            own, common = nnls(parts / np.expm1(variance)[:, None], clipped)[0] * len(miss)
+            scaled = squares / variance
+            kept = scaled <= OUTLYING**2 * max(np.median(scaled) / _MEDIAN_SQUARE, 1)
+            own, common = nnls((parts / np.expm1(variance)[:, None])[kept], scaled[kept])[0]
+            own, common = own * len(miss), common * len(miss)
             noise = Noise(min((own + 2 * Noise().own) / freedom, 10), min(common / freedom, 10))
         return noise
 

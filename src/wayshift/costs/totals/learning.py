@@ -103,7 +103,7 @@ class Learner:
             Term(own, _DRIFT, True) if known.informed else Term(own, _OWN),
         ]
         week, calendar = (
-            week_terms(clock.periods),
+            week_terms(clock.periods, clock.calendar),
             calendar_terms(self.sampler.hours, clock.calendar),
         )
         if not (timed := self.totals.time.any()):

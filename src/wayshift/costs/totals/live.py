@@ -19,7 +19,7 @@ def follow_totals(model: CostModel, totals: Totals, usable: Flags) -> None:
     parts = [of_paths(model, totals.paths)] if totals.paths else []
     parts += [of_ends(model, totals.ends, usable)] if totals.ends else []
     expected, before = Durations(*np.hstack(parts)), timeline.conditions
-    miss = np.log(np.maximum(totals.cost, 1e-30) / expected.quantile(0.0))
+    miss = np.log(np.maximum(totals.cost, 1e-30) / expected.quantile(0.5))
     if not (known := np.isfinite(miss)).any():
         return
     pace = miss + before.standing + outlooks(before, totals.time)[0]

@@ -1,7 +1,7 @@
 """What a fit to totals makes of the edges' states, the weekly term and the conditions."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,17 +10,15 @@ from wayshift.core.units import DAY
 from wayshift.costs.batch import NOISE_WEIGHT, NOTABLE
 from wayshift.costs.conditions import Conditions, Paces, fit_conditions
 from wayshift.costs.prior import Prior
-from wayshift.costs.screening import fault_bound
 from wayshift.costs.shared import Known
 from wayshift.costs.state import FREE, States
+from wayshift.costs.totals.delays import count_delays
 from wayshift.costs.totals.fit import Fit, Noise
 from wayshift.costs.totals.learning import Learner
 from wayshift.costs.totals.route_choice import PATHS
 from wayshift.costs.totals.rows import Totals, middles
 from wayshift.costs.totals.samples import Clock
 from wayshift.costs.weekly import Weekly, added, flat, slots_of_week, week_periods
-
-_ABSURD, _FAR = 6.0, math.log(3)  # a trip is reported if it is off by these deviations and this
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +43,20 @@ def take_totals(known: Known, totals: Totals, clock: Clock | None = None) -> Lea
     variance, shared = _level_errors(fit, weekly.share)
     shift, conditions, paces = _conditions(learner)
     uses = np.bincount(fit.sample.legs.edge, minlength=len(centre))
-    uses = uses * (len(fit.miss) / fit.sample.legs.paths.sum())
-    absurd = (np.abs(fit.deviations) > _ABSURD) & (np.abs(fit.miss) > _FAR)
-    left_out = fit.sample.rows[absurd | (fit.miss > math.log(fault_bound(known.prior)))]
+    counted = known.states.copy()
+    left_out = count_delays(fit, totals.time, counted, known.prior)
     overhead = 0.0
     if totals.ends:
         shift += _calibrated(learner)
         usual = shift + math.log(np.average(np.exp(centre), weights=uses))
         overhead = learner.overhead * math.exp(fit.tables[fit.basis.cells - 2] + usual)
     costs = learner.fitted_costs() * np.exp(centre + shift)
-    states = _states(known, costs / learner.costs, costs, variance, uses, fit.noise)
+    states = _states(
+        replace(known, states=counted), costs / learner.costs, costs, variance, uses, fit.noise
+    )
     states["shared"] = shared
+    if clock.calendar:
+        states["time"][uses > 0] = np.maximum(states["time"][uses > 0], totals.time.max())
     noise = math.log1p(fit.noise.own + fit.noise.common) + 1e-12
     prior = known.prior._replace(
         noise=noise,
@@ -161,7 +162,6 @@ def _states(
     states["previous_variance"][moved] = np.maximum(states["level_variance"][moved], 1e-30)
     states["noise"][seen & (states["freedom"] == 0)] = math.log1p(noise.own + noise.common)
     states["freedom"][seen] = np.maximum(states["freedom"][seen], NOISE_WEIGHT)
-    states["count"] += uses
     states["level_variance"] = variance
     after = np.log(costs) - (states["noise"] + states["level_variance"]) / 2
     states["level"] = np.where(priced, after, FREE)

@@ -48,6 +48,8 @@ class RouteChoice:
             seen = costs * np.exp(-error if driver % 2 else error)
             for rows, usable in openings:
                 rows = rows if seed is None else rows[(driver - rows * each) % _DRIVERS < each]
+                if not len(rows):
+                    continue
                 sizes, path = journeys_on(self._scales.network).paths(
                     ends.edge[rows], along[rows], np.where(usable, seen, np.inf)
                 )

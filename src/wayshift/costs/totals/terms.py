@@ -135,7 +135,7 @@ class Cells:
         mean = sparse.diags_array(1 / members.sum(axis=1)) @ members
         own = indicator(self.of_edge[self.busy], self.count).T.tocsr()
         shared = [Term(mean @ term.matrix, term.deviation) for term in self._terms.profiles()]
-        return [*shared, Term(own, 0.1)]
+        return [*shared, Term(own, 0.4, True)]
 
 
 def profile_modes(hours: int) -> Reals:
@@ -147,17 +147,17 @@ def profile_modes(hours: int) -> Reals:
     return np.asarray(modes * np.sqrt(np.maximum(variances, 0)), np.float32)
 
 
-def week_terms(periods: int) -> list[Term]:
+def week_terms(periods: int, dated: bool) -> list[Term]:
     """The whole network's profile, with a row for each period of the week."""
     time = ((np.arange(7 * periods) + 0.5) * DAY / periods)[:, None]
-    day = (time[:, 0] - _DAY_BEGINS) // DAY % 7
+    day = (time[:, 0] - _DAY_BEGINS * dated) // DAY % 7
     weekend = day >= 5
+    days = [Term(tents(time / (6 * HOUR), period=28), 0.05), Term(indicator(day), 0.05)]
     return [
         Term(tents(time / (2 * HOUR), period=12), 0.2),
         Term(tents(time / (4 * HOUR), weekend, 6), 0.1),
         Term(tents(time / HOUR, weekend, 24), 0.07),
-        Term(tents(time / (6 * HOUR), period=28), 0.05),
-        Term(indicator(day), 0.05),
+        *days * dated,
     ]
 
 
