@@ -58,6 +58,14 @@ def _counting_sort(keys: Ints, first: Ints, order: Ints) -> None:
         first[slot] += 1
 
 
+def aligned(values: Floats) -> Floats:
+    """A copy that begins at a cache line, so that no row of four values lies across two."""
+    room = np.empty(len(values) + 8)
+    copy = room[-room.ctypes.data % 64 // 8 :][: len(values)]
+    copy[:] = values
+    return copy
+
+
 def group(keys: Ints, count: int) -> tuple[Ints, Ints]:
     """Positions of `keys` by value: order[first[k]:first[k + 1]] hold k, in their first order."""
     first, order = np.zeros(count + 2, np.uint32), np.empty(len(keys), np.uint32)

@@ -20,6 +20,8 @@ from wayshift.loop.tally import record
 GOING, TERMINATED, TRUNCATED, VOID, FAILED = range(5)
 # In place of a state: the world picks the start; no start is left; the world failed to reset.
 ANYWHERE, EXHAUSTED, BROKEN = -1, -2, -3
+# A weight that sank further would end as a subnormal number, on which arithmetic is slow.
+_NEGLIGIBLE = 1e-200
 
 EPISODE = np.dtype(
     [
@@ -198,7 +200,8 @@ def run_episodes(
             restrict(world, table, arrived, rng)
             if learn(learner, table, state, pair, sample, rng):
                 touched(starts, state, pair)
-            total, gain, weight = total + reward, gain + weight * reward, weight * limits.discount
+            total, gain = total + reward, gain + weight * reward
+            weight = weight * limits.discount if weight > _NEGLIGIBLE else 0.0
             state = np.uint32(arrived)
             if cuts(actor) and ending == GOING:
                 ending = TRUNCATED

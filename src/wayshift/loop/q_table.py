@@ -6,7 +6,7 @@ import numpy as np
 
 from wayshift.core.arrays import NO_PAIR, Floats, Ints
 from wayshift.core.jit import inline, kernel
-from wayshift.core.random import below
+from wayshift.core.random import below, below_if
 
 
 class QTable(NamedTuple):
@@ -18,24 +18,57 @@ class QTable(NamedTuple):
     best: Ints  # by state: a pair with that value, or NO_PAIR
 
 
+def _choices(draws: int) -> Ints:
+    """By a draw and a set of four bits: the bit that it picks. Each is picked as often."""
+    table = np.zeros((draws, 16), np.uint32)
+    for chosen in range(1, 16):
+        bits = [bit for bit in range(4) if chosen >> bit & 1]
+        table[:, chosen] = np.repeat(bits, draws // len(bits))
+    return table
+
+
+_DRAWS = 12  # shared evenly by one, two, three or four equals
+_CHOICES = _choices(_DRAWS)
+
+
+@inline
+def _best_of_four(q: Floats, begin: int, rng: Ints) -> tuple[float, np.uint32]:
+    """`_best_of` for the four moves of a grid, with the same draws and no branch to guess."""
+    a, b, c, d = q[begin], q[np.uint32(begin + 1)], q[np.uint32(begin + 2)], q[np.uint32(begin + 3)]
+    left, right = a if a > b else b, c if c > d else d
+    top = left if left > right else right
+    if not top > -np.inf:
+        return -np.inf, NO_PAIR
+    equals = np.uint32((a >= top) + 2 * (b >= top) + 4 * (c >= top) + 8 * (d >= top))
+    drawn = below_if(rng, _DRAWS, equals & (equals - 1) != 0)
+    return top, np.uint32(begin + _CHOICES[drawn, equals])
+
+
+@inline
+def _best_of(q: Floats, begin: int, end: int, rng: Ints) -> tuple[float, np.uint32]:
+    top, best, ties = -np.inf, NO_PAIR, 0
+    for pair in range(begin, end):
+        if q[pair] > top:
+            top, best = q[pair], np.uint32(pair)
+    for pair in range(begin, end):
+        ties += q[pair] == top
+    if ties > 1 and top > -np.inf:
+        skip = np.int64(below(rng, ties))
+        for pair in range(begin, end):
+            skip -= q[pair] == top
+            if skip < 0:
+                return top, np.uint32(pair)
+    return top, best
+
+
 @inline
 def rescan(table: QTable, state: int, rng: Ints) -> None:
     """Find the greedy pair of a state again, drawing at random among equals."""
     begin, end = table.first[state], table.first[state + 1]
-    top, best, ties = -np.inf, NO_PAIR, 0
-    for pair in range(begin, end):
-        if table.q[pair] > top:
-            top, best = table.q[pair], np.uint32(pair)
-    for pair in range(begin, end):
-        ties += table.q[pair] == top
-    if ties > 1 and top > -np.inf:
-        skip = np.int64(below(rng, ties))
-        for pair in range(begin, end):
-            skip -= table.q[pair] == top
-            if skip < 0:
-                best = np.uint32(pair)
-                break
-    table.value[state], table.best[state] = top, best
+    if end - begin == 4:
+        table.value[state], table.best[state] = _best_of_four(table.q, begin, rng)
+    else:
+        table.value[state], table.best[state] = _best_of(table.q, begin, end, rng)
 
 
 @inline

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from wayshift.core.arrays import Flags, Ints
 from wayshift.core.jit import inline, kernel
-from wayshift.core.random import below, uniform
+from wayshift.core.random import below, happens
 from wayshift.loop.episodes import EXHAUSTED, TERMINATED, choose, learn, next_start
 from wayshift.loop.q_table import QTable, assign, random_pair
 
@@ -61,7 +61,7 @@ def _next_probe(starts: Any, table: QTable, rng: Ints) -> tuple[int, int]:
 
 @inline
 def epsilon_greedy(table: QTable, state: int, epsilon: float, rng: Ints) -> int:
-    return random_pair(table, state, rng) if uniform(rng) < epsilon else table.best[state]
+    return random_pair(table, state, rng) if happens(rng, epsilon) else table.best[state]
 
 
 @choose.of(EpsilonGreedy)

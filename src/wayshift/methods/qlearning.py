@@ -66,7 +66,8 @@ class QMethod(Method):
         `renew` may replace the rule for starts: after a step a state, and then after 30% more.
         """
         learner = self.learner(run) if learner is None else learner
-        checks = Checks(run)
+        anneals = self.learning_rate is None and not run.task.rewards
+        checks = Checks(run, anneals)
         check_at = run.steps + checks.wait()
         renew_at = run.steps + len(run.task.states) if renew else UNLIMITED
         while run.play(
@@ -84,7 +85,7 @@ class QMethod(Method):
             if (why := checks.check()) and run.open_ended:
                 return why
             check_at = run.steps + checks.wait()
-            if self.learning_rate is None and checks.noisy and not run.task.rewards:
+            if anneals and checks.noisy:
                 learner = learner._replace(rate=FIRST_RATE / 2 ** min(checks.stalls // 3, 10))
         checks.finish()
         return None
@@ -99,8 +100,9 @@ class Checks:
     after 24 checks at which the values stood still or, on a reward task, after 8.
     """
 
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: Run, anneals: bool = False) -> None:
+        """If the learning rate `anneals`, `noisy` is kept up to date under a budget too."""
+        self._run, self._anneals = run, anneals
         self._total, self._judged = 0.0, 0
         # Under a budget a verdict only draws the learning curve, and costs as much as a solve.
         self._draws_curve = run.estimates_watched and len(run.task.layout.edge) <= _CURVE_PAIRS
@@ -121,8 +123,9 @@ class Checks:
         if run.task.rewards and (moved > total / 5 or run.steps < _WARM_UP * len(run.table.q)):
             self.stalls = 0
         self._total = total
-        self.noisy = self.noisy or bool(run.statistics().scatter.any())
         due = run.open_ended or (self._draws_curve and run.steps >= 2 * self._judged)
+        if due or self._anneals:
+            self.noisy = self.noisy or bool(run.statistics().scatter.any())
         if due and not run.task.rewards and self._is_optimal():
             within = f" within {_CLOSE:.0%}" * self.noisy
             return f"the routes are optimal{within} on the router's own estimates"

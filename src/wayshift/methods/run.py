@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wayshift.core.arrays import NO_PAIR, Floats, Ints
+from wayshift.core.arrays import NO_PAIR, Floats, Ints, aligned
 from wayshift.core.errors import InputError
 from wayshift.core.random import stream
 from wayshift.costs.model import CostModel
@@ -135,7 +135,7 @@ class Run:
 
     def use_values(self, q: Floats) -> None:
         """Make `q` the table's action values. Pairs that the task rules out become -inf."""
-        self.table = self.table._replace(q=np.where(self.task.usable, q, -np.inf))
+        self.table = self.table._replace(q=aligned(np.where(self.task.usable, q, -np.inf)))
         rescan_all(self.table, self.rng)
         self.table.value[self.task.terminal] = 0.0
 

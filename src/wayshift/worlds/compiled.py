@@ -90,7 +90,10 @@ def _step_surely(world: Any, pair: int) -> tuple[int, float, int]:
 def _foresee_surely(world: Any, table: QTable, tally: Any, state: int) -> None:
     if len(world.next) > _CACHED_PAIRS:
         for pair in range(table.first[state], table.first[state + 1]):
-            ahead = table.first[world.next[pair]]
+            onward = world.next[pair]
+            ahead = table.first[onward]
+            prefetch(table.value, onward)
+            prefetch(table.best, onward)
             prefetch(world.next, ahead)
             prefetch(world.reward, ahead)
             prefetch(table.q, ahead)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from wayshift.core.arrays import Floats
+from wayshift.core.arrays import Floats, aligned
 from wayshift.core.errors import InputError
 from wayshift.core.random import stream
 from wayshift.network.change import Change
@@ -84,7 +84,7 @@ class Simulator(World):
         truth = self.truth(task)
         if isinstance(truth, StochasticMDP):
             return nullcontext(Sampler(StochasticWorld(truth.outcomes, noise, stream(seed))))
-        rewards = -move_costs(task, self._padded(task.network))
+        rewards = aligned(-move_costs(task, self._padded(task.network)))
         part = DeterministicWorld(task.next, rewards, task.terminal, noise, stream(seed))
         return nullcontext(Sampler(part))
 
