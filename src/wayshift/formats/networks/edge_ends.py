@@ -9,6 +9,7 @@ from wayshift.core.arrays import Floats, Ints
 from wayshift.core.errors import InputError
 from wayshift.formats.networks.points import Points, coordinates
 from wayshift.formats.tables import cells, names
+from wayshift.formats.tables.distinct import factorize
 from wayshift.formats.tables.table import Column, Rows
 from wayshift.network.ids import Ids
 
@@ -49,8 +50,7 @@ def number_nodes(rows: Rows) -> tuple[Ids, Ints, Ints]:
     if not len(rows):
         raise InputError("there are no rows of edges.")
     ends = cells.typed(pl.concat([rows.filled("from"), rows.filled("to")], rechunk=False))
-    distinct = ends.unique().sort()
-    at = cells.positions_in(distinct, ends)
+    distinct, at = factorize(ends)
     return cells.as_ids(distinct), at[: len(rows)], at[len(rows) :]
 
 

@@ -9,7 +9,8 @@ import polars as pl
 
 from wayshift.core.arrays import Flags, Ints
 from wayshift.formats.networks.gmns import LANES, USES, Folder
-from wayshift.formats.tables import cells, names
+from wayshift.formats.tables import names
+from wayshift.formats.tables.distinct import positions_in
 from wayshift.formats.tables.table import Column, Rows
 from wayshift.network.conditions import windows_of
 
@@ -53,7 +54,7 @@ def _rows_named(wanted: pl.Series, ids: pl.Series) -> Ints:
     """Where each wanted id first stands, or -1. A spreadsheet's `7.0` is 7."""
     ids, wanted = (each.str.replace(r"^(\d+)\.0+$", "${1}") for each in (ids, wanted))
     first = ids.is_first_distinct().arg_true()
-    return np.append(first.to_numpy().astype(int), -1)[cells.positions_in(ids[first], wanted)]
+    return np.append(first.to_numpy().astype(int), -1)[positions_in(ids[first], wanted)]
 
 
 def _given(rows: Rows, key: str) -> Flags:

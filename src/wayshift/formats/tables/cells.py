@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wayshift.core.arrays import Ints
 from wayshift.network.ids import TEXT, Ids
 
 _SPACED = r"^[-+]?\d{1,3}([ '’\u00a0\u202f]\d{3})+([.,]\d+)?$"  # noqa: RUF001
@@ -59,6 +58,8 @@ def as_integers(text: pl.Series) -> pl.Series:
 
 def typed(text: pl.Series) -> pl.Series:
     """Ids as int64 if every one is a plain integer, and otherwise as they are written."""
+    if as_integers(head := text.head(100)).null_count() > head.null_count():
+        return text
     numbers = as_integers(text)
     return numbers if numbers.null_count() == text.null_count() else text
 
@@ -74,10 +75,3 @@ def as_text(text: pl.Series) -> NDArray[Any]:
     for at in range(0, len(text), step):
         array[at : at + step] = text.slice(at, step).fill_null("").to_list()
     return array
-
-
-def positions_in(known: pl.Series, wanted: pl.Series) -> Ints:
-    """Where each wanted value stands among distinct known ones, or -1."""
-    index = known.to_frame("id").with_row_index("at")
-    found = wanted.to_frame("id").join(index, on="id", how="left", maintain_order="left")
-    return found["at"].cast(pl.Int32).fill_null(-1).to_numpy()

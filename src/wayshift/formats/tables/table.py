@@ -35,6 +35,7 @@ from wayshift.formats.source import (
     shown,
 )
 from wayshift.formats.tables import cells
+from wayshift.formats.tables.distinct import has_repeats
 from wayshift.formats.tables.header import Column, Columns, Header, Needs, find_header, match_titles
 from wayshift.formats.tables.lookup import Lookup
 from wayshift.network.checks import cost_fault
@@ -214,7 +215,7 @@ class Rows:
     def ids(self, key: str, advice: str = "") -> Ids:
         """Ids that do not repeat: int64 if all are plain integers, else text."""
         values = cells.typed(self.filled(key))
-        if values.n_unique() < len(values):
+        if has_repeats(values):
             cause = f"an earlier row has the same id. {advice}".strip()
             self.refuse(~values.is_first_distinct(), key, cause)
         return cells.as_ids(values)
