@@ -23,7 +23,10 @@ SMALL_MAP = 60_000  # cells; every published query is run on a map up to this si
 PUBLISHED = {"DE.gr": (1, 49109, 69204)}
 # For each table: our options, and the peer's columns of tail, head and cost.
 TABLES = {
-    "csv/fleetpy_example/edges.csv": ({}, ("from_node", "to_node", "travel_time")),
+    "csv/fleetpy_example/edges.csv": (
+        {"ignore_columns": "nodes.is_stop_only"},
+        ("from_node", "to_node", "travel_time"),
+    ),
     "csv/siouxfalls/SiouxFalls_net.csv": ({"cost_column": "a0"}, ("A", "B", "a0")),
     "csv/uxsim_tokyo/tokyo_arterial_links.csv": ({"encoding": "cp932"}, ("start", "end", "length")),
 }

@@ -19,7 +19,7 @@ from wayshift.planning.planner import Planner
 
 TRIPS, PLACES, CHANGES = 5000, 1000, 1000
 REAL = {
-    "Munich": ("csv/fleetpy_example/edges.csv", {}),
+    "Munich": ("csv/fleetpy_example/edges.csv", {"ignore_columns": "nodes.is_stop_only"}),
     "Chicago": ("tntp/ChicagoRegional_net.tntp", {"zones": False}),
     "Sydney": ("tntp/Sydney_net.tntp", {"zones": False}),
 }

@@ -60,7 +60,10 @@ LAYOUTS = {
         "a.osm",
         "<osm>",
         ("nodes", '<node id="{id}" lon="{x}" lat="{y}"/>'),
-        ("roads", '<way id="{id}"><nd ref="{a}"/><nd ref="{b}"/><tag k="highway" v="road"/></way>'),
+        (
+            "roads",
+            '<way id="{id}"><nd ref="{a}"/><nd ref="{b}"/><tag k="highway" v="trunk"/></way>',
+        ),
         "</osm>",
     ),
 }

@@ -47,9 +47,12 @@ class Reading:
     zones: Annotated[
         bool | None, _option(None, "Whether routes keep out of TNTP zones. By default they do.")
     ] = None
-    vehicle: Annotated[str | None, _option("CLASS", "The SUMO class, GMNS use or MATSim mode.")] = (
-        None
-    )
+    vehicle: Annotated[
+        str | None, _option("CLASS", "The SUMO class, GMNS use or MATSim mode, or car.")
+    ] = None
+    period: Annotated[
+        str | None, _option("TIME", 'When GMNS speeds and penalties hold: "Mon 08:00", or usual.')
+    ] = None
     cell_size: Annotated[float | None, _option("METRES", "The side of a ROS map's cells.")] = None
     robot_radius: Annotated[
         float | None, _option("METRES", "The distance to keep from a ROS map's obstacles.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from wayshift.network.conditions import CAR, clauses, measure, windows_of
@@ -15,9 +16,13 @@ _PUBLIC = {"yes", "permissive", "designated", "public", "unknown", "discouraged"
 _PUBLIC |= set(_MODES)
 _LOCAL = {"destination", "customers"}
 _PASSABLE = {"no", "entrance", "arch", "sally_port", "cattle_grid", "height_restrictor"}
-_PASSABLE |= {"toll_booth", "border_control", "checkpoint", "gate", "lift_gate", "swing_gate"}
+_PASSABLE |= {"toll_booth", "border_control", "checkpoint", "gate", "lift_gate"}
 _PASSABLE |= {"sliding_gate", "sliding_beam", "bump_gate", "hampshire_gate"}
-_AGAINST = {"forward": ("-1", "reverse"), "backward": ("yes", "true", "1")}  # values of `oneway`
+_AGAINST = {  # the values of `oneway` that forbid each direction
+    "forward": {"-1", "reverse", "reversible"},
+    "backward": {"yes", "true", "1", "reversible"},
+}
+_ONEWAY_WORDS = _AGAINST["forward"] | _AGAINST["backward"] | {"no", "false", "0", "alternating"}
 _ONEWAY_KEYS = (*(f"oneway:{mode}" for mode in _MODES), "oneway")
 _SIZE_KEYS = {f"max{size}{end}": size for size in CAR for end in ("", ":physical")}
 _SIZE_KEYS |= {"width": "width", "est_width": "width"}
@@ -41,6 +46,8 @@ _RARE |= {
     for way in ("", ":forward", ":backward")
     for when in ("", ":conditional")
 }
+NODE_KEYS = ("barrier", "locked", *ACCESS_KEYS, *(f"{key}:conditional" for key in ACCESS_KEYS))
+NODE_KEYS += tuple(_SIZE_KEYS)  # any of these may stop a car at a node
 RULE_KEYS = _RARE | {"highway", "route", "ferry", "area", "barrier", "locked", "kerb"}
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4})(?::(\d\d))?")
 _PERIOD = re.compile(r"PT(?:(\d{1,3})H)?(?:(\d{1,4})M)?(?:(\d{1,6})S)?")
@@ -88,13 +95,14 @@ def speed(tags: Tags, direction: str) -> tuple[float, bool]:
 def way_access(tags: Tags) -> tuple[Access, Access]:
     """Along a road, and against it."""
     circular = tags.get("junction") in ("roundabout", "circular")
-    oneway = tags.get("oneway", "yes" if circular or tags.get("highway") == "motorway" else "no")
-    if _RARE.isdisjoint(tags):
+    implied = "yes" if circular or tags.get("highway") == "motorway" else "no"
+    known = (tags[key] for key in _ONEWAY_KEYS if key in tags and _words(tags[key]) & _ONEWAY_WORDS)
+    oneway = next(known, implied)
+    if _is_plain(tags):
         return (
             OPEN if _permits(oneway, "forward") else BARRED,
             OPEN if _permits(oneway, "backward") else BARRED,
         )
-    oneway = next((tags[key] for key in _ONEWAY_KEYS if key in tags), oneway)
     timed = [rule for key in _ONEWAY_KEYS for rule in clauses(tags.get(f"{key}:conditional", ""))]
 
     def going(direction: str) -> Access:
@@ -107,13 +115,16 @@ def way_access(tags: Tags) -> tuple[Access, Access]:
 
 def use(tags: Tags, direction: str = "") -> Access:
     """What a road allows, apart from its being one-way."""
-    if _RARE.isdisjoint(tags):
+    if _is_plain(tags):
         return OPEN
     unbuilt = tags.get("construction", "no") not in ("no", "minor", "widening")
     lanes = tags.get(f"hov:lanes:{direction}") or tags.get("hov:lanes", "")
     pooled = set(lanes.split("|")) == {"designated"}
     unfit = any(tags.get(key) in values for key, values in _UNFIT.items())
-    return BARRED if unbuilt or pooled or unfit or _too_small(tags) else _access(tags, direction)
+    if unbuilt or pooled or unfit or _too_small(tags):
+        return BARRED
+    # An unsurveyed way may be anything from a footpath to a motorway, so it is no short cut.
+    return _access(tags, direction, "destination" if tags.get("highway") == "road" else "yes")
 
 
 def node_access(tags: Tags) -> Access:
@@ -124,7 +135,9 @@ def node_access(tags: Tags) -> Access:
         return BARRED
     barrier = tags.get("barrier", "no")
     flat = tags.get("kerb") in ("lowered", "flush", "no") or tags.get("highway") == "crossing"
-    return _access(tags, "", barrier in _PASSABLE or (barrier == "kerb" and flat))
+    return _access(
+        tags, "", "yes" if barrier in _PASSABLE or (barrier == "kerb" and flat) else "no"
+    )
 
 
 def restrictions(tags: Tags) -> list[tuple[str, tuple[str, ...]]]:
@@ -145,24 +158,34 @@ def restrictions(tags: Tags) -> list[tuple[str, tuple[str, ...]]]:
     return found
 
 
+def _is_plain(tags: Tags) -> bool:
+    return _RARE.isdisjoint(tags) and tags.get("highway") != "road"
+
+
+@lru_cache(maxsize=1024)
+def _words(value: str) -> frozenset[str]:
+    return frozenset(word.strip() for word in value.lower().split(";"))
+
+
 def _permits(oneway: str, direction: str) -> bool:
-    return oneway != "reversible" and oneway.lower() not in _AGAINST[direction]
+    """A list such as `no;yes`, left by joining two ways, forbids what any of its values does."""
+    return _AGAINST[direction].isdisjoint(_words(oneway))
 
 
 def _too_small(tags: Tags) -> bool:
     return any(measure(tags[key]) < CAR[size] for key, size in _SIZE_KEYS.items() if key in tags)
 
 
-def _access(tags: Tags, direction: str, default: bool = True) -> Access:
+def _access(tags: Tags, direction: str, default: str) -> Access:
     """The narrowest tag decides, except at the times that it or a narrower one sets apart."""
-    value, timed = "yes" if default else "no", []
+    value, timed = default, []
     for key in (key for mode in ACCESS_KEYS for key in (f"{mode}:{direction}", mode)):
         timed += clauses(tags.get(f"{key}:conditional", ""))
         if tags.get(key):
             value = tags[key]
             break
     values = value, *(each for each, _ in timed)
-    words = [{word.strip() for word in each.split(";")} for each in values]
+    words = list(map(_words, values))
     allowed = [bool(each & (_PUBLIC | _LOCAL)) for each in words]
     windows = windows_of(allowed[0], [(allowed[at], when) for at, (_, when) in enumerate(timed, 1)])
     local = any(each & _LOCAL and not each & _PUBLIC for each in words)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from wayshift.core.arrays import Flags
 from wayshift.network import car, lawful
 from wayshift.network.parts import N
 from wayshift.network.timetable import with_windows
@@ -30,28 +31,38 @@ def listed_texts(value: Any) -> list[str]:
 
 def for_cars(network: N, edges: Sequence[Attributes], nodes: Sequence[Attributes]) -> N:
     """Edges that no car may use are closed, not dropped, so that the others keep their numbers."""
-    rules = _judged(edges, _edge_access)
+    zones = barred_nodes(nodes)
+    note = f"Barriers and closed points, which no route passes: {zones.sum():,}."
+    about = replace(network.about, notes=(*network.about.notes, *[note] * bool(zones.any())))
+    rules = _judged(edges, edge_access)
+    advice = " (name a cost to keep them open)"
+    return with_rules(replace(network, zones=zones, about=about), rules, advice)
+
+
+def barred_nodes(nodes: Sequence[Attributes]) -> Flags:
+    return np.array(_judged(nodes, _blocks), bool)
+
+
+def with_rules(network: N, rules: Sequence[car.Access], advice: str = "") -> N:
+    """The network, which has no banned turns yet, with one rule for each edge."""
     closed, tagged = np.array([(not each.allowed, each.local) for each in rules]).T
-    zones = np.array(_judged(nodes, _blocks))
-    turns = lawful.Turns(network.tail, network.head, len(nodes), np.arange(len(edges)))
+    turns = lawful.Turns(network.tail, network.head, len(network.nodes), np.arange(len(rules)))
     local = lawful.with_pockets(turns, tagged, ~closed)
-    lawful.bar_through_traffic(turns, local, np.zeros(len(edges), bool))
+    lawful.bar_through_traffic(turns, local, np.zeros(len(rules), bool))
     facts = {
-        "Edges that no car may use, closed (name a cost to keep them open)": closed.sum(),
-        "Barriers and closed points, which no route passes": zones.sum(),
+        f"Edges that no car may use, closed{advice}": closed.sum(),
         "Edges for local access, with no through traffic": tagged.sum(),
     }
     notes = (*network.about.notes, *(f"{fact}: {n:,}." for fact, n in facts.items() if n))
     of = turns.of
     network = replace(
         network,
-        edges=turns.ids(network.edges.text()) if len(of) > len(edges) else network.edges,
+        edges=turns.ids(network.edges.text()) if len(of) > len(rules) else network.edges,
         tail=network.tail[of],
         head=network.head[of],
         costs=network.costs[of],
-        edge_closed=closed[of],
+        edge_closed=(closed | network.edge_closed)[of],
         banned=np.unique(turns.banned, axis=0).astype(np.uint32),
-        zones=zones,
         details={key: rows.take(of) for key, rows in network.details.items()},
         about=replace(network.about, notes=notes),
     )
@@ -75,7 +86,7 @@ def _blocks(data: Attributes) -> bool:
     return not all(car.node_access(tags).allowed for tags in _tags(data))
 
 
-def _edge_access(data: Attributes) -> car.Access:
+def edge_access(data: Attributes) -> car.Access:
     """An edge merged from several ways has the rules of them all."""
     found = [
         car.use(tags) if car.is_road(tags) or "highway" not in tags else car.BARRED

@@ -155,3 +155,59 @@ def test_coordinates_confirm_that_long_links_are_in_the_long_unit(write):
     write("node.csv", "node_id,x_coord,y_coord\n1,0,0\n2,1,0\n")
     links = write("link.csv", "link_id,from_node_id,to_node_id,length,free_speed\n1,1,2,70,70\n")
     assert ws.read_network(links).costs.tolist() == pytest.approx([3600])
+
+
+@pytest.mark.parametrize(
+    ("period", "expected"),
+    [("usual", 30), ("Mon 08:00", 70), ("monday 9:00", 30), ("Sat 8:00", 30), ("Sa 01:00", 20)],
+)
+def test_a_speed_that_changes_in_the_day_needs_a_period(detour, write, period, expected):
+    times = "1,01111100_0700_0900,36\n2,01111100_0700_0900,12\n2,00000100_2200_0600,72\n"
+    write("link_tod.csv", f"link_id,time_day,free_speed\n{times}")
+    with pytest.raises(ws.InputError, match=r"link_tod.csv, line 3.*free_speed.*--period usual"):
+        detour()
+    assert seconds(detour(period=period)) == pytest.approx(expected)
+
+
+def test_a_penalty_that_changes_in_the_day_needs_a_period(detour, write):
+    write("movement.csv", "mvmt_id,node_id,ib_link_id,ob_link_id,penalty\n1,2,1,2,5\n2,2,1,3,\n")
+    write("movement_tod.csv", "mvmt_id,time_day,penalty\n1,01111100_0700_0900,95\n")
+    with pytest.raises(ws.InputError, match=r"movement_tod.csv, line 2.*penalty.*--period"):
+        detour()
+    costs = [seconds(detour(period=period)) for period in ("Tue 08:30", "Tue 12:00", "usual")]
+    assert costs == pytest.approx([110, 35, 35])
+    with pytest.raises(ws.InputError, match="a day and a time"):
+        detour(period="morning")
+
+
+def test_a_link_whose_lanes_are_all_for_others_is_left_out(detour, write):
+    write("lane.csv", "lane_id,link_id,allowed_uses\n1,1,all\n2,1,bike\n3,2,bus\n4,2,parking\n")
+    assert [seconds(detour(vehicle=use)) for use in ("auto", "bus")] == pytest.approx([110, 30])
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "harmless", "telling"),
+    [
+        ("segment", "free_speed", "36", "5"),
+        ("segment", "allowed_uses", "auto", "bus"),
+        ("segment_tod", "free_speed", "", "5"),
+        ("lane_tod", "allowed_uses", "all", "bus"),
+    ],
+)
+def test_a_rule_for_part_of_a_link_stops_the_reading(
+    detour, write, table, column, harmless, telling
+):
+    write("segment.csv", "segment_id,link_id\n7,2\n")
+    write("lane.csv", "lane_id,link_id,allowed_uses\n7,2,all\n")
+    rows = f"segment_id,lane_id,link_id,{column}\n7,7,2,"
+    write(f"{table}.csv", rows + harmless)
+    assert seconds(detour()) == pytest.approx(30)
+    write(f"{table}.csv", rows + telling)
+    with pytest.raises(ws.InputError, match=f"{table}.csv, line 2.*-columns {table}.{column}"):
+        detour()
+    assert seconds(detour(ignore_columns=f"{table}.{column}")) == pytest.approx(30)
+
+
+def test_a_title_cut_short_by_a_shapefile_is_read(write):
+    text = "link_id,from_node_id,to_node_id,length,allowed_us\n1,1,2,5,walk;bike\n2,1,2,9,auto\n"
+    assert ws.read_network(write("link.csv", text)).edge_ids.tolist() == [2]

@@ -44,6 +44,8 @@ def ways(network, origin, goal):
         *((f"barrier={kind}", False) for kind in ("log", "guard_rail", "yes", "kerb", "novel")),
         *((f"barrier={kind}", True) for kind in ("gate", "toll_booth", "cattle_grid", "no")),
         ("barrier=gate,locked=yes", False),
+        ("barrier=swing_gate", False),
+        ("barrier=swing_gate,motor_vehicle=yes", True),
         ("access=no", False),
         ("barrier=kerb,kerb=lowered", True),
         ("barrier=bollard,motorcar=yes", True),
@@ -61,6 +63,8 @@ def test_a_node_lets_a_car_through_only_if_it_is_known_to(town, extra, passable)
     ("extra", "passable"),
     [
         ("smoothness=impassable", False),
+        ("highway=road", False),
+        ("highway=road,motorcar=yes", True),
         ("construction=yes", False),
         ("construction=minor", True),
         ("hov=designated", False),
@@ -187,6 +191,14 @@ def test_a_timed_turn_restriction_binds_only_its_own_approach(town):
     assert ways(network.at(MONDAY(12)), 10, 50) == [1, 2, 4]
     assert ways(network.at(MONDAY(8)), 10, 50)[:2] != [1, 2]
     assert ways(network.at(MONDAY(8)), 11, 50) == [5, 2, 4]
+
+
+def test_a_pbf_gives_the_rules_of_a_node_that_has_no_barrier(town, tmp_path):
+    town("", node(30, "maxheight=1.5"))
+    with osmium.SimpleWriter(str(tmp_path / "b.osm.pbf")) as writer:
+        for item in osmium.FileProcessor(tmp_path / "a.osm"):
+            writer.add(item)
+    assert ways(ws.read_network(tmp_path / "b.osm.pbf"), 10, 50) == [1, 3, 4]
 
 
 def test_a_pbf_may_carry_its_positions_on_its_ways(town, tmp_path):

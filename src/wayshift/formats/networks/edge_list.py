@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,13 +12,14 @@ import polars as pl
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.errors import InputError
 from wayshift.core.files import PathLike
-from wayshift.formats.networks import edge_costs, edge_ends, edge_states, gmns
-from wayshift.formats.networks.edge_costs import Choice, Measures
+from wayshift.formats.networks import edge_access, edge_costs, edge_ends, edge_states, gmns
+from wayshift.formats.networks.edge_costs import Choice, Costs, Measures
 from wayshift.formats.networks.edge_states import BACKWARD, BOTH, FORWARD, NEITHER
 from wayshift.formats.networks.gmns_movements import with_movements
-from wayshift.formats.networks.gmns_times import timed_access
+from wayshift.formats.networks.gmns_parts import refuse_parts
+from wayshift.formats.networks.gmns_times import checked_period, period_slowdowns, timed_access
 from wayshift.formats.networks.headerless import is_id_from_to, three_columns
-from wayshift.formats.networks.points import find_points, node_rows, read_points
+from wayshift.formats.networks.points import Points, find_points, node_rows, read_points
 from wayshift.formats.source import counted, plain_name, read_bytes, sibling
 from wayshift.formats.tables import cells, names
 from wayshift.formats.tables.header import Needs
@@ -53,50 +55,75 @@ def read_edge_list(
     node_columns: Names = None,
     two_way: bool = False,
     vehicle: str | None = None,
+    period: str | None = None,
 ) -> Network:
     """Each row is a directed edge, or one each way if `two_way` or its own columns say so."""
-    chosen = from_column, to_column, cost_column, id_column
+    chosen, ignored = (from_column, to_column, cost_column, id_column), _listed(ignore_columns)
     try:
-        rows, judged = _load(path, chosen, ignore_columns, encoding), tuple[str, ...]()
+        rows, judged = _load(path, chosen, ignored, encoding), tuple[str, ...]()
     except InputError:
         if not (bare := _bare_columns(path, chosen, nodes, node_columns, encoding)):
             raise
-        rows, cost_column = _load(path, bare, ignore_columns, encoding), bare[2]
+        rows, cost_column = _load(path, bare, ignored, encoding), bare[2]
         judged = (f"It has no header, so columns {bare[0]} and {bare[1]} are taken as the ends.",)
-    folder = None
-    if gmns.is_gmns(rows.table):
-        folder = gmns.Folder(path, encoding, str(vehicle or "auto").lower())
-    elif vehicle is not None:
-        raise InputError("the option vehicle needs a column allowed_uses.")
+    unread = frozenset(map(simplify, ignored))
+    rows, folder = _with_rules(rows, unread, encoding, vehicle, period)
     rows, left_out = _open_links(rows, folder) if folder else (rows, ())
     rows, directions, unused = _oriented(edge_ends.with_node_ids(rows), bool(two_way))
     config = folder.config() if folder else {}
     crs = config.get("crs") or _crs_beside(path)
-    network, placed_by = _mapped(
+    network, points, placed_by = _mapped(
         rows, directions.ways == BACKWARD, nodes, node_columns, encoding, crs
     )
-    known = edge_costs.stated_measures(config, folder.top_speed) if folder else Measures()
-    costs = edge_costs.find_costs(rows, cost_column, network, known)
-    closed = edge_states.closed_rows(rows)
-    closures = counted((int(closed.sum()), "Rows marked as closed: {}."))
+    costs = _costs(rows, cost_column, network, folder, config)
     read = {"from", "to", "id", "uses", "blocked", "open", "status", *_DETAILS, *placed_by}
-    read |= {*costs.keys, *directions.keys, *["lanes"] * bool(folder)}
-    notes = (
-        *costs.notes[:1],
-        rows.table.header.describe(read),
-        *costs.notes[1:],
-        *judged,
-        *left_out,
-        *unused,
-    )
-    about = replace(network.about, unit=costs.unit, notes=(*notes, *closures, *network.about.notes))
+    read |= {*costs.keys, *directions.keys, *edge_access.tag_keys(rows), *["lanes"] * bool(folder)}
+    columns = rows.table.header.describe(read)
+    notes = (*costs.notes[:1], columns, *costs.notes[1:], *judged, *left_out, *unused)
+    about = replace(network.about, unit=costs.unit, notes=(*notes, *network.about.notes))
     network = replace(network, costs=checked_costs(costs.values, network.edges), about=about)
     network = _timed(network, rows) if folder else network
-    network = _both_ways(network, directions, edge_costs.reverse_costs(rows, costs), closed)
+    network = _directed(network, rows, directions, edge_costs.reverse_costs(rows, costs))
+    network = edge_access.with_node_rules(network, points.rows, unread) if points.rows else network
     return with_movements(network, folder) if folder and "id" in rows else network
 
 
-def _load(path: Path, chosen: tuple[Choice, ...], ignored: Names, encoding: str | None) -> Rows:
+def _listed(given: Names) -> list[str]:
+    return given.split(",") if isinstance(given, str) else list(given or ())
+
+
+def _with_rules(
+    rows: Rows, ignored: frozenset[str], encoding: str | None, vehicle: Any, period: str | None
+) -> tuple[Rows, gmns.Folder | None]:
+    """The rows with their columns on access, or else the GMNS tables that are to be beside them."""
+    folder, use = None, str(vehicle or "auto").lower()
+    if gmns.is_gmns(rows.table):
+        folder = gmns.Folder(rows.table.path, encoding, use, checked_period(period), ignored)
+    elif period is not None:
+        raise InputError("the option period needs a GMNS link table.")
+    else:
+        rows = edge_access.with_tags(rows, ignored, vehicle)
+        if vehicle is not None and not (use in gmns.CARS and edge_access.tag_keys(rows)):
+            raise InputError(
+                "the option vehicle needs a column allowed_uses; for a car, access or highway."
+            )
+    edge_access.refuse_unread(rows, ignored)
+    return rows, folder
+
+
+def _costs(
+    rows: Rows, choice: Choice, network: Network, folder: gmns.Folder | None, config: dict[str, str]
+) -> Costs:
+    known = edge_costs.stated_measures(config, folder.top_speed) if folder else Measures()
+    costs = edge_costs.find_costs(rows, choice, network, known)
+    if not folder or choice is not None:
+        return costs
+    slowdowns = period_slowdowns(folder, rows)
+    note = counted((int((slowdowns != 1).sum()), "Links with another speed in the period: {}."))
+    return replace(costs, values=costs.values * slowdowns, notes=(*costs.notes, *note))
+
+
+def _load(path: Path, chosen: tuple[Choice, ...], ignored: list[str], encoding: str | None) -> Rows:
     tail, head, cost, edge = chosen
     columns = {
         "from": Column(names.FROM, tail, "from_column"),
@@ -109,14 +136,16 @@ def _load(path: Path, chosen: tuple[Choice, ...], ignored: Names, encoding: str 
         "uses": gmns.USES,
         "lanes": gmns.LANES,
     }
-    listed = ignored.split(",") if isinstance(ignored, str) else ignored or ()
-    unread = frozenset(map(simplify, listed))
+    unread = frozenset(map(simplify, ignored))
     columns = {key: replace(column, ignored=unread) for key, column in columns.items()}
     priced = [[key] for key in ("cost", "time", "weight", "length", "speed") if key in columns]
     needs: Needs = [*(["from", "to", *keys] for keys in priced or [[]]), *edge_ends.NEEDS]
     table = open_table(path, columns, needs, encoding=encoding, quiet=True)
-    for name in unread - set(map(simplify, table.header.titles)):
-        raise InputError(f"there is no column {name} to ignore.")
+    own = {simplify(name) for name in ignored if "." not in name}  # others are of other tables
+    for name in own - set(map(simplify, table.header.titles)):
+        raise InputError(
+            f"there is no column {name} to ignore. Name a node table's as nodes.{name}."
+        )
     if gmns.is_gmns(table):
         return gmns.with_blanks(table).load()
     return edge_costs.without_spares(table).without("lanes").load()
@@ -172,8 +201,8 @@ def _mapped(
     order: Names,
     encoding: str | None,
     crs: str,
-) -> tuple[Network, tuple[str, ...]]:
-    """The rows as edges of cost 1, and the columns that gave their coordinates."""
+) -> tuple[Network, Points, tuple[str, ...]]:
+    """The rows as edges of cost 1, their nodes' coordinates, and any columns that gave those."""
     path, (places, tail, head) = rows.table.path, edge_ends.number_nodes(rows)
     usual = _node_files(path)
     points = find_points(nodes, path, usual, lambda p: read_points(p, places, order, encoding))
@@ -184,7 +213,7 @@ def _mapped(
     advice = "To number the edges from 0 instead, give none as the id column."
     edges = rows.ids("id", advice) if "id" in rows else None
     network = assemble(Network, places, tail, head, np.ones(len(rows)), edges, details=details)
-    return points.given_to(network, crs), keys
+    return points.given_to(network, crs), points, keys
 
 
 def _details(rows: Rows, xy: Floats | None, tail: Ints, head: Ints) -> dict[str, Ragged]:
@@ -213,7 +242,9 @@ def _street_names(column: pl.Series) -> Ragged:
 
 def _open_links(rows: Rows, folder: gmns.Folder) -> tuple[Rows, tuple[str, ...]]:
     allowed, windows = timed_access(folder, rows, "link")
-    return folder.open_links(replace(rows, frame=rows.frame.with_columns(windows)), allowed)
+    rows, notes = folder.open_links(replace(rows, frame=rows.frame.with_columns(windows)), allowed)
+    refuse_parts(folder, rows)
+    return rows, notes
 
 
 def _timed(network: Network, rows: Rows) -> Network:
@@ -224,19 +255,22 @@ def _timed(network: Network, rows: Rows) -> Network:
     return with_windows(replace(network, about=about), windows)
 
 
-def _both_ways(
-    network: Network, directions: edge_states.Directions, reverse_costs: Floats, closed: Flags
+def _directed(
+    network: Network, rows: Rows, directions: edge_states.Directions, reverse_costs: Floats
 ) -> Network:
-    """Give each two-way row its reverse, unless the table lists that itself."""
-    if (directions.ways == FORWARD).all():
-        return replace(network, edge_closed=closed)
-    both = directions.ways == BOTH
-    if directions.may_list_reverses and "reverse" not in directions.keys:
-        both &= ~edge_states.listed_both_ways(network.tail, network.head, both)
-    own = np.where(directions.ways == BACKWARD, reverse_costs, network.costs)
-    network = with_reverses(network, both)
-    costs = checked_costs(np.concatenate([own, reverse_costs[both]]), network.edges)
-    return replace(network, costs=costs, edge_closed=np.concatenate([closed, closed[both]]))
+    """Give each two-way row its reverse, unless the table lists that itself. Then close edges."""
+    closed, both = edge_states.closed_rows(rows), directions.ways == BOTH
+    notes = counted((int(closed.sum()), "Rows marked as closed: {}."))
+    network = replace(network, about=replace(network.about, notes=(*network.about.notes, *notes)))
+    if (directions.ways != FORWARD).any():
+        if directions.may_list_reverses and "reverse" not in directions.keys:
+            both &= ~edge_states.listed_both_ways(network.tail, network.head, both)
+        own = np.where(directions.ways == BACKWARD, reverse_costs, network.costs)
+        network = with_reverses(network, both)
+        costs = checked_costs(np.concatenate([own, reverse_costs[both]]), network.edges)
+        network = replace(network, costs=costs)
+    network = replace(network, edge_closed=np.concatenate([closed, closed[both]]))
+    return edge_access.with_access(network, rows, both)
 
 
 def _crs_beside(path: Path) -> str:

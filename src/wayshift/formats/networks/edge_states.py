@@ -23,32 +23,32 @@ COLUMNS = {
 }
 
 
-def _meaning(value: int, words: str | tuple[str, ...]) -> dict[str, int]:
+def meaning(value: int, words: str | tuple[str, ...]) -> dict[str, int]:
     return dict.fromkeys(words.split() if isinstance(words, str) else words, value)
 
 
 _WAYS = (
-    _meaning(FORWARD, "forward forwards fwd oneway ft ab")
-    | _meaning(BACKWARD, "backward backwards reverse reversed tf ba -1")
-    | _meaning(BOTH, "both bothways bothdirections twoway bidirectional b 2")
+    meaning(FORWARD, "forward forwards fwd oneway ft ab")
+    | meaning(BACKWARD, "backward backwards reverse reversed tf ba -1")
+    | meaning(BOTH, "both bothways bothdirections twoway bidirectional b 2")
 )
-_ONE_WAY = _meaning(FORWARD, names.YES) | _meaning(BOTH, names.NO)
+_ONE_WAY = meaning(FORWARD, names.YES) | meaning(BOTH, names.NO)
 _DIRECTIONS = {
     "directed": _ONE_WAY,
     "oneway": _WAYS
     | _ONE_WAY
-    | _meaning(NEITHER, "reversible 3")
-    | _meaning(BOTH, "alternating unknown"),
-    "two_way": _meaning(BOTH, names.YES) | _meaning(FORWARD, names.NO),
-    "direction": _WAYS | _meaning(FORWARD, "1") | _meaning(BOTH, "0"),
+    | meaning(NEITHER, "reversible 3")
+    | meaning(BOTH, "alternating unknown"),
+    "two_way": meaning(BOTH, names.YES) | meaning(FORWARD, names.NO),
+    "direction": _WAYS | meaning(FORWARD, "1") | meaning(BOTH, "0"),
 }
 _HEADING = r"^((north|south)?(east|west)?|[ns]?[ew]?|in|out)(b|bound)?$"
-_STATUS = _meaning(0, "open opened active ok clear normal available passable enabled") | _meaning(
+_STATUS = meaning(0, "open opened active ok clear normal available passable enabled") | meaning(
     1, "closed blocked shut inactive unavailable impassable disabled construction underconstruction"
 )
 _CLOSED = {
-    "blocked": _STATUS | _meaning(1, names.YES) | _meaning(0, names.NO),
-    "open": _STATUS | _meaning(0, names.YES) | _meaning(1, names.NO),
+    "blocked": _STATUS | meaning(1, names.YES) | meaning(0, names.NO),
+    "open": _STATUS | meaning(0, names.YES) | meaning(1, names.NO),
     "status": _STATUS,
 }
 _IGNORE = "To leave the column unread, name it in --ignore-columns (ignore_columns= in Python)."
@@ -71,7 +71,7 @@ def find_directions(rows: Rows, two_way: bool) -> Directions:
     for key in _DIRECTIONS:
         if key not in rows or (meanings := _dialect(key, _words(rows, key))) is None:
             continue
-        said = _decoded(rows, key, meanings, BOTH if key == "oneway" else -1)
+        said = decoded(rows, key, meanings, BOTH if key == "oneway" else -1)
         if key == "directed" and two_way:
             continue
         ways &= said  # a blank is -1, which has every bit
@@ -91,7 +91,7 @@ def closed_rows(rows: Rows) -> Flags:
     closed = np.zeros(len(rows), bool)
     for key, meanings in _CLOSED.items():
         if key in rows:
-            closed |= _decoded(rows, key, meanings, 0) == 1
+            closed |= decoded(rows, key, meanings, 0) == 1
     return closed
 
 
@@ -126,7 +126,8 @@ def _dialect(key: str, words: Mapping[str, str]) -> dict[str, int] | None:
     return None if compass else meanings
 
 
-def _decoded(rows: Rows, key: str, meanings: Mapping[str, int], blank: int) -> Ints:
+def decoded(rows: Rows, key: str, meanings: Mapping[str, int], blank: int) -> Ints:
+    """By row: what its word means. An unknown word is an error."""
     known = {cell: meanings[word] for cell, word in _words(rows, key).items() if word in meanings}
     column = rows.frame[key]
     codes = column.replace_strict(known, default=None, return_dtype=pl.Int8)

@@ -6,14 +6,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from wayshift.core.arrays import Flags
+from wayshift.core.arrays import Flags, Ints
 from wayshift.core.errors import InputError
 from wayshift.formats.source import counted, plain_name, sibling
+from wayshift.formats.tables.distinct import positions_in
 from wayshift.formats.tables.table import Column, Rows, Table, open_table
 from wayshift.formats.tables.titles import simplify
 
-USES, LANES = Column(("allowed_uses",)), Column(("lanes",))
-_CARS = ("auto", "car", "sov", "drive", "passenger")
+USES = Column(("allowed_uses", "allowed_us"))  # a shapefile cuts titles to ten letters
+LANES, SPEED = Column(("lanes",)), Column(("free_speed",))
+CARS = ("auto", "car", "sov", "drive", "passenger")
 TOP_SPEEDS = {"walk": 5 / 3.6, "bike": 20 / 3.6}
 
 
@@ -27,6 +29,13 @@ def with_blanks(table: Table) -> Table:
     return replace(table, raw=table.raw.with_columns(pl.col(pl.String).replace("NaN", None)))
 
 
+def rows_named(wanted: pl.Series, ids: pl.Series) -> Ints:
+    """Where each wanted id first stands, or -1. A spreadsheet's `7.0` is 7."""
+    ids, wanted = (each.str.replace(r"^(\d+)\.0+$", "${1}") for each in (ids, wanted))
+    first = ids.is_first_distinct().arg_true()
+    return np.append(first.to_numpy().astype(int), -1)[positions_in(ids[first], wanted)]
+
+
 @dataclass(frozen=True)
 class Folder:
     """The tables beside a link table, as they bear on one use, such as `auto` or `walk`."""
@@ -34,6 +43,8 @@ class Folder:
     links: Path
     encoding: str | None
     use: str
+    period: str | None = None  # the time of the week whose speeds and penalties count
+    ignored: frozenset[str] = frozenset()  # simplified, each after the name of its table
 
     @property
     def top_speed(self) -> float:
@@ -44,7 +55,10 @@ class Folder:
         own = plain_name(self.links).replace("link", name)
         if (path := sibling(self.links, own)) is None:
             return None
-        columns = {key: Column((key,)) for key in needed} | optional
+        columns = {key: Column((key,)) for key in needed}
+        columns |= {
+            k: c for k, c in optional.items() if simplify(name + c.names[0]) not in self.ignored
+        }
         return with_blanks(open_table(path, columns, [needed], encoding=self.encoding)).load()
 
     def config(self) -> dict[str, str]:
@@ -62,7 +76,7 @@ class Folder:
         named = {*self._groups(), *(use for uses in self._groups().values() for use in uses)}
         if "uses" in rows:
             named |= set(_listed(rows.frame["uses"].unique()).explode().drop_nulls())
-        known = (*named, *_CARS, *TOP_SPEEDS, "bus", "truck")
+        known = (*named, *CARS, *TOP_SPEEDS, "bus", "truck")
         if len(rows) and (not allowed.any() or self.use not in known):
             raise InputError(
                 f"no link names the use {self.use}. Choose one with --vehicle (vehicle= in "
@@ -88,7 +102,7 @@ class Folder:
 
     def _names(self) -> list[str]:
         """The use, and each group that holds it, directly or through another group."""
-        found, groups = {"all", *(_CARS if self.use in _CARS else [self.use])}, self._groups()
+        found, groups = {"all", *(CARS if self.use in CARS else [self.use])}, self._groups()
         while more := {group for group, uses in groups.items() if found & uses} - found:
             found |= more
         return sorted(found)

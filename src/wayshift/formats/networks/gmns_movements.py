@@ -13,7 +13,7 @@ import polars as pl
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.units import conversion
 from wayshift.formats.networks.gmns import USES, Folder
-from wayshift.formats.networks.gmns_times import timed_access
+from wayshift.formats.networks.gmns_times import period_penalties, timed_access
 from wayshift.formats.networks.twins import with_twins
 from wayshift.formats.source import counted
 from wayshift.formats.tables.lookup import Lookup
@@ -36,6 +36,7 @@ def with_movements(network: Network, folder: Folder) -> Network:
     windows = windows.filter(legal)
     seconds = rows.numbers("penalty", blank=0) if "penalty" in rows else np.zeros(len(rows))
     rows.refuse(~(np.isfinite(seconds) & (seconds >= 0)), "penalty", "it must be 0 s or more.")
+    seconds = period_penalties(folder, rows, seconds)
     scale = conversion("s", network.about.unit) or 0.0
     result = _restricted(network, turn[:, 0], turn[legal], seconds[legal] * scale, windows)
     fate = "added to twins of the links" if scale else "not used, as costs are not in a known time"

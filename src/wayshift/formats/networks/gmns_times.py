@@ -1,4 +1,4 @@
-"""GMNS's times of day: when `link_tod.csv` and `movement_tod.csv` bar a use, as opening hours."""
+"""GMNS's times of day: what `link_tod.csv` and `movement_tod.csv` change, and when."""
 
 import re
 from collections import defaultdict
@@ -7,13 +7,15 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from wayshift.core.arrays import Flags, Ints
-from wayshift.formats.networks.gmns import LANES, USES, Folder
+from wayshift.core.arrays import Flags, Floats
+from wayshift.core.errors import InputError
+from wayshift.formats.networks.gmns import LANES, USES, Folder, rows_named
+from wayshift.formats.networks.gmns_parts import lanes_admit
 from wayshift.formats.tables import names
-from wayshift.formats.tables.distinct import positions_in
 from wayshift.formats.tables.table import Column, Rows
 from wayshift.network.conditions import windows_of
 
+USUAL = "usual"  # the period in which no time of day applies
 _IDS = {"link": "link_id", "movement": "mvmt_id"}
 _WHEN = ("time_day", "timeday_id")
 _DAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "holiday")
@@ -21,6 +23,10 @@ _SHORT = ("Su", "Mo", "Tu", "We", "Th", "Fr", "Sa", "PH")
 _CLOCK = r"([01]?\d|2[0-4]):?([0-5]\d)(?::00)?"
 _TIME_DAY = re.compile(f"([01]{{8}})_{_CLOCK}_{_CLOCK}")
 _CAUSE = "give a time_day such as 01111100_0700_0900, or a timeday_id of time_set_definitions.csv."
+_CHOOSE = (
+    "it is not the usual value, and an edge has one nominal cost. Choose a time with --period "
+    f'"Mon 08:00" (period= in Python), or keep the usual values with --period {USUAL}.'
+)
 
 
 def timed_access(folder: Folder, rows: Rows, kind: str) -> tuple[Flags, pl.Series]:
@@ -29,6 +35,8 @@ def timed_access(folder: Folder, rows: Rows, kind: str) -> tuple[Flags, pl.Serie
     A row of the `_tod` table overrides, for its times, the cells that it does not leave blank.
     """
     by_use, by_lanes = folder.allows(rows), folder.has_lanes(rows)
+    if kind == "link":
+        by_lanes = by_lanes & lanes_admit(folder, rows)
     allowed, windows = by_use & by_lanes, [list[str]()] * len(rows)
     optional = {key: Column((key,)) for key in _WHEN} | {"uses": USES, "lanes": LANES}
     if (
@@ -36,40 +44,107 @@ def timed_access(folder: Folder, rows: Rows, kind: str) -> tuple[Flags, pl.Serie
         and "id" in rows
         and (times := folder.table(f"{kind}_tod", (_IDS[kind],), **optional))
     ):
-        at = _rows_named(times.filled(_IDS[kind]), rows.frame["id"])
+        at = rows_named(times.filled(_IDS[kind]), rows.frame["id"])
         then = np.where(_given(times, "uses"), folder.allows(times), by_use[at])
         then &= np.where(_given(times, "lanes"), folder.has_lanes(times), by_lanes[at])
         differs = (at >= 0) & (then != allowed[at])
         changes: dict[int, list[tuple[bool, str | None]]] = defaultdict(list)
-        schedules = _schedules(folder, times.where(differs), _IDS[kind])
-        for row, allows, hours in zip(at[differs], then[differs], schedules, strict=True):
-            changes[row] += [(bool(allows), hours)] if hours else []
+        spans = _spans(folder, times.where(differs), _IDS[kind])
+        for row, allows, span in zip(at[differs], then[differs], spans, strict=True):
+            changes[row] += [(bool(allows), _opening_hours(*span))] if "1" in span[0] else []
         for row, timed in changes.items():
             closed = windows_of(bool(allowed[row]), timed)
             allowed[row], windows[row] = closed is not None, list(closed or ())
     return allowed, pl.Series("windows", windows, pl.List(pl.String))
 
 
-def _rows_named(wanted: pl.Series, ids: pl.Series) -> Ints:
-    """Where each wanted id first stands, or -1. A spreadsheet's `7.0` is 7."""
-    ids, wanted = (each.str.replace(r"^(\d+)\.0+$", "${1}") for each in (ids, wanted))
-    first = ids.is_first_distinct().arg_true()
-    return np.append(first.to_numpy().astype(int), -1)[positions_in(ids[first], wanted)]
+def period_slowdowns(folder: Folder, links: Rows) -> Floats:
+    """By link: its usual speed over that in the folder's period. Walkers keep their own pace."""
+    times = _varying(folder, links, "link", "free_speed") if folder.top_speed == np.inf else None
+    if not times:
+        return np.ones(len(links))
+    usual = links.numbers("speed", blank=0) if "speed" in links else np.zeros(len(links))
+    then = _in_period(folder, links, times, "link", "free_speed", usual)
+    cause = "link_tod.csv gives it a speed for the period, so it needs a usual free_speed."
+    links.refuse((then != usual) & (usual <= 0), "id", cause)
+    return np.divide(usual, then, out=np.ones(len(links)), where=then != usual)
+
+
+def period_penalties(folder: Folder, movements: Rows, usual: Floats) -> Floats:
+    """By movement: its seconds in the folder's period."""
+    times = _varying(folder, movements, "movement", "penalty")
+    return _in_period(folder, movements, times, "movement", "penalty", usual) if times else usual
+
+
+def _varying(folder: Folder, rows: Rows, kind: str, column: str) -> Rows | None:
+    """The table of times of day, if it gives values in this column and they are wanted."""
+    if "id" not in rows or folder.period == USUAL:
+        return None
+    optional = {key: Column((key,)) for key in (*_WHEN, column)}
+    times = folder.table(f"{kind}_tod", (_IDS[kind],), **optional)
+    return times if times and _given(times, column).any() else None
+
+
+def _in_period(
+    folder: Folder, rows: Rows, times: Rows, kind: str, column: str, usual: Floats
+) -> Floats:
+    """An edge has one nominal cost, so a table in which that changes needs a period."""
+    at = rows_named(times.filled(_IDS[kind]), rows.frame["id"])
+    then = times.numbers(column, blank=np.nan)
+    differs = (at >= 0) & ~np.isnan(then) & (then != usual[at])
+    if folder.period is None:
+        times.refuse(differs, column, _CHOOSE)
+        return usual
+    low = then <= 0 if kind == "link" else then < 0
+    cause = "it must be above zero." if kind == "link" else "it must be 0 s or more."
+    times.refuse(differs & (low | np.isinf(then)), column, cause)
+    day, minute = _day_and_minute(folder.period)
+    spans = _spans(folder, times.where(differs), _IDS[kind])
+    differs[differs] = [_covers(span, day, minute) for span in spans]
+    values = usual.copy()
+    values[at[differs]] = then[differs]
+    return values
+
+
+def checked_period(period: str | None) -> str | None:
+    if period is None:
+        return None
+    if (period := str(period).strip().lower()) != USUAL:
+        _day_and_minute(period)
+    return period
+
+
+def _day_and_minute(period: str) -> tuple[int, int]:
+    """A period such as `Mon 08:00` as a position among GMNS's days, and minutes since midnight."""
+    found = re.fullmatch(r"([a-z]{2,9}),? +([01]?\d|2[0-3]):([0-5]\d)", period)
+    for at, day in enumerate(_DAYS):
+        if found and day.startswith(found[1]):
+            return at, 60 * int(found[2]) + int(found[3])
+    raise InputError(f'the period must be a day and a time, such as "Mon 08:00", or {USUAL}.')
+
+
+def _covers(span: tuple[str, ...], day: int, minute: int) -> bool:
+    """A span that passes midnight belongs to the day on which it begins."""
+    days, start, end = span[0], *(60 * int(span[at]) + int(span[at + 1]) for at in (1, 3))
+    if start < end:
+        return days[day] == "1" and start <= minute < end
+    eve = day if _DAYS[day] == "holiday" else (day - 1) % 7
+    return (days[day] == "1" and minute >= start) or (days[eve] == "1" and minute < end)
 
 
 def _given(rows: Rows, key: str) -> Flags:
     return rows.frame[key].is_not_null().to_numpy() if key in rows else np.zeros(len(rows), bool)
 
 
-def _schedules(folder: Folder, rows: Rows, id_key: str) -> list[str]:
-    """By row: its times, which are empty if it has no day."""
-    schedules, sets = [], _time_sets(folder)
+def _spans(folder: Folder, rows: Rows, id_key: str) -> list[tuple[str, ...]]:
+    """By row: a bit for each day, and the hours and minutes of its start and its end."""
+    spans, sets = [], _time_sets(folder)
     for at, row in enumerate(rows.frame.iter_rows(named=True)):
         found = _TIME_DAY.fullmatch(row.get("time_day") or sets.get(row.get("timeday_id"), ""))
         if not found:
             raise rows.error(at, next((key for key in _WHEN if row.get(key)), id_key), _CAUSE)
-        schedules.append(_opening_hours(*found.groups()) if "1" in found[1] else "")
-    return schedules
+        spans.append(found.groups())
+    return spans
 
 
 def _time_sets(folder: Folder) -> dict[str | None, str]:

@@ -31,6 +31,7 @@ class Points:
     xy: Floats | None = None
     geographic: bool = False
     notes: tuple[str, ...] = ()
+    rows: Rows | None = None  # of the node table, if they came from one
 
     def given_to(self, network: Network, crs: str = "") -> Network:
         notes = (*network.about.notes, *self.notes)
@@ -65,7 +66,7 @@ def read_points(
     rows.refuse(~rows.filled("id").is_first_distinct(), "id", "an earlier row has the same id.")
     points = place_nodes(path, nodes, rows.frame["id"], xy, degrees)
     note = [f"{path.name} has no header. By their values, its columns are {judged}."] * bool(judged)
-    return replace(points, notes=(*points.notes, *note))
+    return replace(points, notes=(*points.notes, *note), rows=rows)
 
 
 def node_rows(

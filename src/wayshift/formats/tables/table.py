@@ -173,6 +173,17 @@ class Rows:
     def where(self, chosen: Any) -> "Rows":
         return Rows(self.table, self.frame.filter(chosen))
 
+    def with_places(self, places: dict[str, int]) -> "Rows":
+        """With more of the file's columns, each under a key, by their places among the titles."""
+        if not places:
+            return self
+        table, header = self.table, self.table.header
+        assert table.whole is not None
+        more = table.whole.select(pl.nth(at).alias(key) for key, at in places.items())
+        cells = table.collect(more.select(map(_text, places, more.collect_schema().dtypes())))
+        table = replace(table, header=replace(header, places=header.places | places))
+        return Rows(table, self.frame.hstack(cells[self.frame[LINE] - header.skip - 1]))
+
     def place(self, row: int) -> str:
         word = "row" if _is_parquet(self.table.path) else "line"
         return f"{self.table.path}, {word} {self.frame[LINE][row]}"

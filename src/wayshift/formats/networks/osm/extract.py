@@ -69,6 +69,7 @@ class Extract:
         self.way_sizes.append(len(self.way_nodes) - before)
         self.way_names.append(tags.get("name") or tags.get("ref", ""))
         self.counts["guessed"] += guessed
+        self.counts["timed limits"] += "maxspeed:conditional" in tags
 
     def add_relation(self, tags: car.Tags, members: list[Member]) -> None:
         self.restrictions += [(rule, members, when) for rule, when in car.restrictions(tags)]
@@ -124,7 +125,7 @@ def read_xml(path: Path) -> Extract:
 def read_pbf(path: Path) -> Extract:
     osmium, extract = require("osmium", "osm"), Extract()
     file = osmium.io.File(str(path.resolve()), "pbf")
-    wanted = osmium.filter.KeyFilter("highway", "route", "barrier", "type", *car.ACCESS_KEYS)
+    wanted = osmium.filter.KeyFilter("highway", "route", "type", *car.NODE_KEYS)
 
     def located(nodes: Any) -> Iterable[int]:
         for node in nodes:
