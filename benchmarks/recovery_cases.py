@@ -70,7 +70,9 @@ class Case:
 def load(data: Path, name: str) -> Map:
     path = data / MAPS[name]
     if path.parent.name != "manhattan":
-        return Map(ws.read_network(path), None)
+        # Munich is measured as a plain graph, on which a route may pass any node.
+        unread = "nodes.is_stop_only" if name == "munich" else None
+        return Map(ws.read_network(path, ignore_columns=unread), None)
     ids, tails, heads = np.loadtxt(path.with_name("edges.csv"), int, delimiter=",").T
     nodes, lat, lon = np.loadtxt(path.with_name("points.csv"), delimiter=",").T
     xy = 111_200 * np.column_stack([(lon + 74) * np.cos(np.radians(40.75)), lat - 40.7])

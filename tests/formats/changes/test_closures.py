@@ -5,7 +5,7 @@ from datetime import datetime
 
 import polars as pl
 import pytest
-from osm_maps import read, way
+from osm_maps import LATTICE, read, way
 from pyproj import Transformer
 
 import wayshift as ws
@@ -128,6 +128,25 @@ def test_a_binary_geometry_is_left_unread_only_beside_an_edge(town, tmp_path):
     pl.DataFrame(row | {"street": ["High Street"]}).write_parquet(path)
     with pytest.raises(ws.InputError, match="which part of the street"):
         closed(town, path)
+
+
+def test_a_point_closes_the_road_that_it_lies_on_and_not_a_nearer_junction(tmp_path, write):
+    nodes = LATTICE + '<node id="7" lon="0.003" lat="0.0013"/>'
+    network = read(
+        tmp_path, way(1, [11, 51]), way(2, [11, 13, 33, 7]), way(3, [11, 10]), nodes=nodes
+    )
+    for path in features(write, (shape("Point", (3, 1)), {})), write("c.csv", "lat,lon\n.001,.003"):
+        assert closed(network, path) == {(11, 51), (51, 11)}
+
+
+def test_an_area_may_be_a_line(town):
+    assert set(ws.find_change(town, areas=[LINE]).close_edges) == {"1:21:41", "1:41:21"}
+
+
+def test_a_feature_whose_dates_have_passed_closes_nothing_now(town, write):
+    path = features(write, (BOX, {"start_date": "2019-05-03", "end_date": "2019-05-04"}))
+    assert closed(town, path, "2019-05-04 12:00") == BLOCK
+    assert not closed(town, path)
 
 
 def test_a_stated_coordinate_system_is_used(town, write):

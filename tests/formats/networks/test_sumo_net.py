@@ -5,7 +5,7 @@ import gzip
 import numpy as np
 import pytest
 
-from wayshift import InputError
+from wayshift import InputError, read_change
 from wayshift.formats.networks.read import read_network
 from wayshift.geo.places import find_place
 
@@ -48,6 +48,12 @@ def test_a_utm_network_takes_both_degrees_and_its_own_metres(write):
     assert network.details["shape"].sizes.tolist() == [3, 2, 2]
     for place in ("45.1541,9.0013", "100,68", "85,60m"):
         assert find_place(network, place, "goal").node == "d"
+
+
+def test_x_and_y_in_a_change_file_are_the_networks_own_metres_in_that_order(write):
+    network = read_network(write("a.net.xml", NET))
+    for point, node in ("100,70", "d"), ("150,0", "c"), ("9,45.1534772", "a"):
+        assert read_change(write("c.csv", f"x,y\n{point}\n"), network).close_nodes == (node,)
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,8 @@ def test_rows_with_no_usable_speed_are_counted(read):
 def test_speeds_need_a_unit_and_lengths(read):
     with pytest.raises(ws.InputError, match="'speed' states no unit"):
         read("edge,speed\nab,20\n")
+    log = read("edge,speed\nab,20\n", unit="m/s")
+    assert (log.trips.cost * log.seconds).tolist() == pytest.approx([100])
     with pytest.raises(ws.InputError, match="speeds need lengths"):
         read("edge,speed_kph\nab,20\n", "id,from,to,cost\nab,a,b,2\n")
 
@@ -59,6 +61,23 @@ def test_speeds_need_a_unit_and_lengths(read):
 def test_a_title_may_name_the_clock(read, title, stamp, hour):
     log = read(f"edge,duration,{title}\nab,5,{stamp}\n", timezone="America/New_York")
     assert log.trips.time[0] % 86_400 == hour * 3600
+
+
+@pytest.mark.parametrize(
+    ("title", "duration", "cost", "unit"),
+    [
+        ("time_min", "duration_s", 3, "min"),
+        ("length_km", "duration_s", 180, "s"),
+        ("length_m", "duration_min", 180, "min"),
+    ],
+)
+def test_a_log_of_part_of_a_map_meets_the_unit_in_its_title(write, title, duration, cost, unit):
+    """The way by b is half as long as the other, and only its first edge was driven."""
+    network = ws.read_network(write("roads.csv", f"from,to,{title}\na,b,1\nb,d,2\na,d,6\n"))
+    log = write("log.csv", f"from,to,{duration}\n" + "a,b,59\na,b,61\n" * 10)
+    route = ws.learn(ws.TripLog(network, log), "d").route("a")
+    assert (route.nodes, route.unit) == (list("abd"), unit)
+    assert route.cost == pytest.approx(cost, rel=0.2)
 
 
 def test_a_log_is_read_without_polars_s_unstable_batches(read, monkeypatch):

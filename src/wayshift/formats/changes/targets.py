@@ -18,6 +18,7 @@ from wayshift.geo.extents import edges_joining
 from wayshift.geo.geometry import Part, parts_of
 from wayshift.geo.select import Finder
 from wayshift.network.ids import Ids
+from wayshift.network.projection import to_degrees
 
 # The first of these that a row fills says what the row is about.
 TARGETS = (
@@ -38,6 +39,7 @@ _COMPASS |= {
 }
 _SHORT = {re.sub("orth|outh|ast|est", "", name): name for name in _COMPASS}
 _BOTH = ("", "both", "bothways", "bothdirections", "all", "twoway", "undefined", "unknown", "none")
+_REGION = 3.0  # degrees: x and y that lie so near the map, in either order, are not its metres
 _BETWEEN = re.compile(r"(?i)(?:between |from )?(.{1,200}?) (?:and|to|&) (.{1,200})")
 
 
@@ -120,6 +122,12 @@ def _point(find: Finder, entry: Entry, values: list[Any], kind: str, action: str
     if network.grid or network.xy is None:
         return find.node(",".join(values), or_wall=action == "open")
     point = {"type": "Point", "coordinates": values[::-1] if kind == "lat" else values}
+    if kind == "x" and any(network.about.offset):
+        # Near its corner, such a map's own metres are small enough to pass for degrees.
+        ((_, (xy,)),) = parts_of(point, replace(network.about, crs=""))
+        own = to_degrees(xy, network.about)
+        if not any(np.abs(degrees - own).max() < _REGION for degrees in (xy, xy[:, ::-1])):
+            return _drawn(find, [("Point", [own])], entry)
     return _drawn(find, list(parts_of(point, network.about)), entry)
 
 
