@@ -73,7 +73,7 @@ class Rig:
         yield ["Scenario", "Starts", "Method", "Comes", "Goes", "Again", "Mean of the returns"]
         for cell in self._cells(STAY, STARTS):
             tuned = self._tune(MANY_CHANGES, cell, partial(self._mean_score, return_to, 3))
-            for name, runs in self._finalists(return_to, cell, tuned).items():
+            for name, runs in self._field(return_to, cell, tuned, [1000]).items():
                 figures = (middle(runs, key) for key in ("first", "gone", "again", "score"))
                 yield [cell.scenario, cell.starts, name, *(f"{each:,.0f}" for each in figures)]
 
@@ -85,7 +85,7 @@ class Rig:
         ]
         for cell in self._cells(["recurring jams", "drift", "regimes"], ["demand"]):
             tuned = self._tune(MANY_CHANGES, cell, partial(self._mean_score, follow, 2, changes=12))
-            for name, runs in self._finalists(follow, cell, tuned).items():
+            for name, runs in self._field(follow, cell, tuned, [1000, 4000]).items():
                 losses = (f"{middle(runs, key):.2%}" for key in ("score", "early", "late", "gap"))
                 delays = np.concatenate([run["delays"] for run in runs])
                 found = delays[np.isfinite(delays)]
@@ -147,12 +147,13 @@ class Rig:
             for name, method in tuned.items()
         }
 
-    def _finalists(self, measure, cell: Cell, tuned: dict) -> dict[str, list[dict]]:
-        """`repair`, adapting anew every so often, and the rival that does best on these seeds."""
-        rivals = self._rivals(measure, cell, tuned)
-        best = min(rivals, key=lambda name: middle(rivals[name]))
-        ours = self._repair(partial(measure, session=self.options.session or None), cell)
-        return {"repair": ours, best: rivals[best]}
+    def _field(self, measure, cell: Cell, tuned: dict, sessions: list[int]) -> dict[str, list]:
+        """`repair`, adapting anew after each of these numbers of samples, and the rivals."""
+        ours = {
+            f"repair, {session}": self._repair(partial(measure, session=session or None), cell)
+            for session in self.options.session or sessions
+        }
+        return ours | self._rivals(measure, cell, tuned)
 
     def _tune(self, rivals: dict, cell: Cell, score) -> dict[str, ws.Method]:
         elsewhere = replace(cell, map=TUNED_ON.get(cell.map, cell.map))
@@ -189,7 +190,7 @@ def parse():
     add("--map", choices=MAPS, help="by default manhattan, or downtown if quick")
     add("--seeds", type=int)
     add("--only", nargs="+", default=[], metavar="NAME", help="scenarios, or a kind of start")
-    add("--session", type=int, default=1000, help="samples between repair's adapt calls; 0: any")
+    add("--session", type=int, nargs="+", help="samples between repair's adapt calls; 0: any")
     add("--set", type=json.loads, default={}, metavar="JSON", help="settings for repair")
     add("--settings", action="store_true", help="print the rivals' tuned settings")
     add("--cache", type=Path, default=Path.home() / ".cache/wayshift-recovery", metavar="DIR")

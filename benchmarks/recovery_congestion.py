@@ -1,5 +1,6 @@
 """Travel times at user equilibrium on a TNTP network, before and after closures, by AequilibraE."""
 
+import os
 import re
 from pathlib import Path
 
@@ -34,6 +35,7 @@ def _pairs_served(network) -> int:
 
 def equilibrium(path: Path, network, closed: list[int]) -> list[list[float]]:
     """By link: its flow and its BPR time, to a relative gap of 1e-4."""
+    os.environ.setdefault("AEQ_SHOW_PROGRESS", "FALSE")
     import pandas as pd
     from aequilibrae.matrix import AequilibraeMatrix
     from aequilibrae.paths import Graph, TrafficAssignment, TrafficClass
