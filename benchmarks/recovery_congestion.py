@@ -9,7 +9,8 @@ from recovery_cases import NOISE
 
 import wayshift as ws
 
-_CLOSED = 3  # links
+_CLOSED = 8  # links
+_DEMAND = 2.0  # times the published one, which on Anaheim congests too little to turn a route
 
 
 def before_and_after(data: Path, store, name: str, rng) -> tuple[ws.Simulator, ws.Simulator]:
@@ -18,7 +19,9 @@ def before_and_after(data: Path, store, name: str, rng) -> tuple[ws.Simulator, w
     network = ws.read_network(path)
 
     def solved(closed):
-        return store.get(("equilibrium", name, closed), lambda: equilibrium(path, network, closed))
+        return store.get(
+            ("equilibrium", name, _DEMAND, closed), lambda: equilibrium(path, network, closed)
+        )
 
     flow, times = map(np.array, solved([]))
     while True:
@@ -58,7 +61,7 @@ def equilibrium(path: Path, network, closed: list[int]) -> list[list[float]]:
     matrix = AequilibraeMatrix()
     matrix.create_empty(zones=len(zones), matrix_names=["trips"], memory_only=True)
     matrix.index[:], matrix.matrices[:] = zones, 0.0
-    matrix.matrices[origins - 1, destinations - 1, 0] = demand.weights
+    matrix.matrices[origins - 1, destinations - 1, 0] = _DEMAND * demand.weights
     matrix.computational_view(["trips"])
 
     assignment = TrafficAssignment()

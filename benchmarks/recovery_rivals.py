@@ -26,7 +26,7 @@ _DETECT = {
 _WINDOW = {"window": [3000, 1000, 10_000, 50_000]}
 ONE_CHANGE = {"detect": _DETECT, "thompson": _BANDIT, "ucb": _BANDIT}
 MANY_CHANGES = {
-    "detect": {"revisit": [5000, 1500, 15_000, 50_000]} | _DETECT | {"window": [1e6, 10_000]},
+    "detect": {"revisit": [5000, 1500, 15_000, 50_000]} | _DETECT | {"window": [1e6]},
     "thompson": _WINDOW | _BANDIT,
     "ucb": _WINDOW | _BANDIT,
 }
