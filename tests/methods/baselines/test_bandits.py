@@ -102,6 +102,11 @@ def test_psrl_learns_a_slippery_lake_and_its_restarts_forget():
     assert restarted(rows, 2)[["count", "total"]].tolist() == [(1.5, 3), (0.5, 0), (1, 5)]
 
 
+def test_psrl_does_not_repeat_a_hope_that_has_failed():
+    taxi = ws.gym_world("Taxi-v4", compiled=True)
+    assert ws.learn(taxi, method="psrl", steps=20_000).summary.gap < 0.01
+
+
 def test_each_names_the_method_for_the_other_kind_of_task():
     with pytest.raises(ws.InputError, match="use psrl"):
         ws.learn(ws.gym_world("FrozenLake-v1", compiled=True), method="detect")

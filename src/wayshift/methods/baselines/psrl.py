@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from wayshift.core.arrays import NO_PAIR, Floats, Ints, Outcomes, offsets
 from wayshift.core.errors import InputError
-from wayshift.loop.episodes import choose
+from wayshift.loop.episodes import TERMINATED, choose, learn
 from wayshift.loop.q_table import QTable
 from wayshift.loop.tally import OUTCOME, OutcomeTally
 from wayshift.methods.base import Method
 from wayshift.methods.qlearning import Checks, copied_values
-from wayshift.methods.run import NOTHING, Run
+from wayshift.methods.run import Run
 from wayshift.network.checks import check_range
 from wayshift.planning.mdp import StochasticMDP
 from wayshift.planning.value_iteration import Bellman, Stop, value_iteration
@@ -31,6 +31,8 @@ class Drawn(NamedTuple):
     """Greedy on drawn action values, among the pairs that the world allows."""
 
     q: Floats
+    samples: Floats  # by pair
+    discount: float
 
 
 @choose.of(Drawn)
@@ -40,6 +42,24 @@ def _choose_as_drawn(actor: Any, table: QTable, state: int, rng: Ints) -> int:
         if table.q[pair] > -np.inf and actor.q[pair] > actor.q[chosen]:
             chosen = np.uint32(pair)
     return chosen
+
+
+@learn.of(Drawn)
+def _amend_the_draw(
+    learner: Any, table: QTable, state: int, pair: int, sample: tuple[int, float, int], rng: Ints
+) -> bool:
+    """Without this, a hope that has just failed would be tried again until the next draw."""
+    arrived, reward, ending = sample
+    ahead = -np.inf
+    for onward in range(table.first[arrived], table.first[arrived + 1]):
+        if table.q[onward] > -np.inf:
+            ahead = max(ahead, learner.q[onward])
+    ahead = 0.0 if ending == TERMINATED or ahead == -np.inf else ahead
+    learner.samples[pair] += 1.0
+    if learner.q[pair] > -np.inf:
+        error = reward + learner.discount * ahead - learner.q[pair]
+        learner.q[pair] += error / learner.samples[pair]
+    return False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,9 +97,11 @@ class Psrl(Method):
             if run.steps >= restart + self.period:  # the tally goes on, so its rows are taken off
                 rows, restart = restarted(rows, self.trust), run.steps
                 kept = merged_outcomes(rows, _scaled(_seen(run), -1.0))
-            actor = Drawn(_solve(run, self._draw(run, rows), drawn))
+            samples = np.bincount(rows["pair"], rows["count"], len(run.table.q)).astype(float)
+            q = _solve(run, self._draw(run, rows), drawn)
+            actor = Drawn(q, samples, float(run.task.discount))
             steps = _ROUND + min(int(_GROWTH * (run.steps - restart)), len(run.table.q) // 8)
-            run.play(run.starts(), actor, NOTHING, steps=steps)
+            run.play(run.starts(), actor, actor, steps=steps)
 
     def _draw(self, run: Run, rows: Rows) -> Outcomes:
         """Dirichlet chances and normal rewards. An unseen outcome is worth about the best state."""
