@@ -16,8 +16,10 @@ from wayshift.reporting.naming import Gazetteer
 from wayshift.reporting.origins import Origins
 from wayshift.reporting.sites import Sites, capitalised
 from wayshift.reporting.wording import amount, counted, percent
+from wayshift.router.route_changes import are_exact
 from wayshift.router.trip_effects import TripEffects
 
+_FEW = 0.05  # of all edges
 _NEW_ROUTE = "the old route is closed, or clearly no longer the best"
 
 
@@ -41,10 +43,11 @@ def headline(change: Difference, sites: Mapping[str, Sites], names: Gazetteer) -
     old, new = change.before.goal, change.after.goal
     if change.origins and spell(old) != spell(new):
         parts.append(f"goal moved from {spell(old)} to {spell(new)}")
-    if region := _largest_shift(change):
-        parts.append(region)
-    elif "suspected" in sites:
-        parts.append(sites["suspected"].clause)
+    region, suspected = _largest_shift(change), sites.get("suspected")
+    # A region's shift speaks for the edges found singly, unless they are few enough to be a jam.
+    if suspected and (not region or len(change.after.trace.changed) < _FEW * len(change.closed)):
+        parts.append(suspected.clause)
+    parts += [region] if region else []
     hit = change.trips or change.origins
     otherwise = (
         "costs have changed" if hit and hit.affected.any() else "no change announced or found"
@@ -53,11 +56,13 @@ def headline(change: Difference, sites: Mapping[str, Sites], names: Gazetteer) -
 
 
 def _largest_shift(change: Difference) -> str | None:
-    """Words for a shift in costs that reaches beyond the edges found one by one."""
+    """Words for a shift in costs that takes in most edges, or many more than were found singly."""
     before, after = change.before, change.after
     announced = change.closed | change.opened | change.repriced
     shifted = np.count_nonzero(change.altered & ~announced)
-    if not before.belief.samples or shifted <= 2 * len(after.trace.changed):
+    if not before.belief.samples or shifted <= min(
+        2 * len(after.trace.changed), len(announced) / 2
+    ):
         return None
     earlier = before.carried_belief(match(before.network, after.network))
     if not (regions := regional_changes(earlier, after.belief, after.network)):
@@ -142,7 +147,7 @@ def _error(change: Difference, half_width: Callable[[], float]) -> str:
         return "against the map's costs, which were not measured"
     error = half_width()
     if error <= 1e-6 * after.belief.typical:
-        return "from costs known without noise"
+        return "from costs known without noise" if are_exact(before, after) else ""
     return f"\N{PLUS-MINUS SIGN} {amount(float(f'{error:.2g}'), after.unit)}, 90% sure"
 
 

@@ -14,6 +14,7 @@ from wayshift.reporting.sites import Site, find_sites
 from wayshift.reporting.wording import counted, percent
 
 _CLEAR = 0.9  # the probability from which an incident counts as found
+_SERIOUS = 10.0  # usual traversals that a past one must have cost; one outlier seldom does
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +42,8 @@ def incidents(model: CostModel, names: Gazetteer) -> Incidents | None:
     if model.timeline is None or not model.timeline.calendar:
         return None
     states, present = model.states, under_way(model)
-    past = np.setdiff1d(np.flatnonzero(states["onsets"] >= _CLEAR), present)
-    past = past[np.argsort(-states["onsets"][past], kind="stable")]
+    past = np.setdiff1d(np.flatnonzero(states["worst"] >= _SERIOUS), present)
+    past = past[np.argsort(-states["worst"][past], kind="stable")]
     now, over = find_sites(names, "incident", present), find_sites(names, "past", past)
     rows = []
     for site in now.listed:
@@ -50,10 +51,9 @@ def incidents(model: CostModel, names: Gazetteer) -> Incidents | None:
         seen = ChangePoint(own["time"].max(), np.mean(own["disturbed"] - own["level"]), None)
         rows.append(_row("Incident under way", site.where, "last seen", seen))
     for site in over.listed:
-        count = max(round(float(states["onsets"][site.edges].max())), 1)
-        rows.append(
-            [Cell(counted(count, "past incident")), Cell(site.where), Cell(""), Cell("", 0)]
-        )
+        lost = float(states["worst"][site.edges].max())
+        size = Cell(f"{lost:,.0f} traversals", lost)
+        rows.append([Cell("Past incident"), Cell(site.where), Cell("not kept", 0), size])
     for point in change_points(model):
         where = "the whole network" if point.edges is None else counted(point.edges, "edge")
         rows.append(_row("Shift in costs", where, "from", point))

@@ -141,7 +141,7 @@ def _edge_bands(values: Floats, unit: str) -> list[Marks]:
     classes = _bands(np.where(values == 0, np.nan, values), unit)
     widths = {colour: at for scale in (_CHEAPER, DEARER) for at, colour in enumerate(scale, 1)}
     return [
-        Marks("lines", np.flatnonzero(at), colour, 1.3 + 0.4 * widths.get(colour, 0), label)
+        Marks("lines", np.flatnonzero(at), colour, 1.4 + 0.3 * widths.get(colour, 0), label)
         for at, colour, label in classes
     ]
 

@@ -33,17 +33,22 @@ class Labels:
         """The fewest labels that account for edges in `left`, and carry only `covered` ones.
 
         Each comes with its edges, which are struck from `left`. The largest goes first, so a name
-        that only shares an edge with a longer street is not mentioned.
+        that only shares an edge with a longer street is not mentioned. Names that have the very
+        same edges cannot be told apart, and come as one.
         """
         owners, codes, count = self.codes.owners, self.codes.values, len(self.texts)
         hits, misses = (np.bincount(codes[f[owners]], minlength=count) for f in (left, ~covered))
         first, order = group(codes, count)
         found = np.flatnonzero((hits > 0) & (misses == 0))
+        alike: dict[bytes, list[str]] = {}
         for code in found[np.argsort(-hits[found], kind="stable")].tolist():
-            edges = np.unique(owners[order[first[code] : first[code + 1]]])
+            edges = np.unique(owners[order[first[code] : first[code + 1]]]).astype(np.int64)
+            alike.setdefault(edges.tobytes(), []).append(self.texts[code])
+        for key, texts in alike.items():
+            edges = np.frombuffer(key, np.int64)
             if len(edges := edges[left[edges]]):
                 left[edges] = False
-                yield self.texts[code], edges
+                yield " / ".join(texts), edges
 
 
 class Gazetteer:

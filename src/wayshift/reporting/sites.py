@@ -17,7 +17,6 @@ from wayshift.reporting.wording import counted, listed, sentence
 LISTED = 15  # sites of each kind
 _NONE = np.zeros(0, np.int64)
 _RANKED = ("suspected", "incident", "past")  # their edges come in order, which their sites keep
-_VERBS = {"timed": "closed at set times", "suspected": "changed in cost"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,19 @@ class Sites:
 
     listed: list[Site]
     others: int
-    clause: str  # for the headline
+    subjects: list[str]  # a few words that cover them all
+
+    @property
+    def clause(self) -> str:
+        """For the headline. Of changes that were found, it names the largest."""
+        first, more = self.listed[0], len(self.listed) + self.others - 1
+        if first.kind in _RANKED:
+            where = f"{first.subject} and in {counted(more, 'more place')}" if more else first.where
+            return f"costs changed on {where}"
+        verb = "closed at set times" if first.kind == "timed" else first.kind
+        if more:
+            return f"{listed(self.subjects, len(self.subjects))} {verb}"
+        return f"{first.subject} {verb} {first.extent}".rstrip()
 
 
 def changed_items(change: Difference) -> dict[str, tuple[Ints, Ints]]:
@@ -97,23 +108,17 @@ def find_sites(names: Gazetteer, kind: str, edges: Ints, nodes: Ints = _NONE) ->
     for at in stretches:
         street = names.streets.texts[main[at[0]]] if main[at[0]] >= 0 else None
         sites.append(Site(kind, *names.stretch(rest[at], street), edges=rest[at]))
-    total, verb = len(whole) + count + more, _VERBS.get(kind, kind)
-    if total == 1:
-        clause = f"{sites[0].subject} {verb} {sites[0].extent}".rstrip()
-    else:
-        subjects = [site.subject for site in whole]
-        if len(whole) > 3:
-            sizes = (streets, "street"), (len(whole) - streets, "way")
-            subjects = [counted(*size) for size in sizes if size[0]]
-        subjects += _parts(names, main)
-        if len(nodes):
-            subjects.append(names.nodes(nodes)[0])
-        clause = f"{listed(subjects, len(subjects))} {verb}"
+    total = len(whole) + count + more
     if kind in _RANKED:
         rank = np.zeros(len(left), np.int64)
         rank[edges] = np.arange(len(edges))
         sites.sort(key=lambda site: rank[site.edges].min())
-    return Sites(sites[:LISTED], max(total - LISTED, 0), clause)
+    subjects = [site.subject for site in whole]
+    if len(whole) > 3:
+        sizes = (streets, "street"), (len(whole) - streets, "way")
+        subjects = [counted(*size) for size in sizes if size[0]]
+    subjects += _parts(names, main) + ([names.nodes(nodes)[0]] if len(nodes) else [])
+    return Sites(sites[:LISTED], max(total - LISTED, 0), subjects)
 
 
 def _parts(names: Gazetteer, main: Ints) -> list[str]:

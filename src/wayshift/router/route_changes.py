@@ -35,4 +35,4 @@ def clearly_differ(kept: Floats, new: Floats, variance: Floats | None, affected:
     if variance is None:
         return np.asarray(apart > 1e-9 * new)
     clear = apart > np.maximum(NOTICEABLE * new, np.sqrt(np.abs(variance)))
-    return np.asarray(np.isinf(kept) | affected & clear)
+    return np.asarray(np.isinf(apart) | affected & clear)

@@ -149,6 +149,7 @@ def test_a_repair_shows_its_findings_and_fits_a_phone(visit):
     after = ws.adapt(before, ws.Simulator(town, jam, noise=0.1))
     page = visit(ws.report(before, after), width=360)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.inner_text("h1").startswith("Costs changed on Market Bridge")
     assert "Believed dearer\tMarket Bridge" in page.inner_text("#sites")
     assert figures(page)["Samples used"] == f"{after.steps:,}"
     assert "repair, own estimate" in page.text_content("figure svg")

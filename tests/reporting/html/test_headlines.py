@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from builders import drawn_grid
 from report_pages import blocks, column
+from trip_logs import DAY, HOUR, timed
 
 import wayshift as ws
 from wayshift.network.assemble import labels
@@ -65,6 +66,8 @@ def test_a_street_that_only_shares_an_edge_is_not_named():
     network = replace(network, details={"name": rows, "way": ways})
     assert headline(network, ws.find_change(network, streets=["Quay"]), "d") == "Quay closed"
     assert headline(network, ws.find_change(network, ways=[73]), "d") == "Way 73 closed"
+    both = replace(network, details={"name": rows.take(np.array([3, 1, 3, 3]))})
+    assert headline(both, ws.Change(close_edges=[1]), "d") == "Boulevard / Quay / Slip closed"
 
 
 def test_edges_without_names_go_by_id_and_a_name_keeps_its_case():
@@ -84,3 +87,21 @@ def test_closed_nodes_and_cells_are_listed_as_themselves(visit):
     change = ws.Change(close_nodes=[(1, 0), (1, 1), (2, 1)], open_nodes=[(4, 1)])
     page = visit(page_of(grid, change, (0, 0)))
     assert column(page, 2, "sites") == ["3 cells within 1,0 to 2,1", "cell 4,1"]
+
+
+def test_a_shift_that_nobody_announced_and_a_past_incident_are_named(visit):
+    def factor(edge, second):
+        jam = (edge == BLOCKS.edges.find("10-11")) & (abs(second - 2.5 * DAY) < 1.5 * HOUR)
+        return np.where(jam, 5, 1) * np.where(second > 15 * DAY, 1.5, 1)
+
+    early, late = (
+        ws.TripLog(BLOCKS, timed(factor, 1500 * (end - start), end * DAY, start * DAY, BLOCKS, 0.1))
+        for start, end in ((0, 14), (14, 18))
+    )
+    before = ws.learn(early, 23)
+    page = visit(ws.report(before, ws.adapt(before, late)))
+    size = re.fullmatch(r"The whole network is (\d+)% slower", page.inner_text("h1"))
+    assert size and 40 < int(size[1]) < 60
+    found = page.inner_text("#incidents")
+    assert "Past incident\tBirch Street in one direction, from 1st Avenue to 2nd" in found
+    assert re.search(r"Shift in costs\t34 edges\tfrom (Mon 2024-03-18 2|Tue 2024-03-19 0)", found)

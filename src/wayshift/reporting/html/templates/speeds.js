@@ -15,7 +15,10 @@ function chosenSpeeds() {
   };
 }
 
-const speedText = (speed) => (Number.isNaN(speed) ? "no speed" : amount(Number(speed.toPrecision(speed < 100 ? 2 : 3)), speeds.unit));
+function speedText(speed) {
+  if (Number.isNaN(speed)) return "no speed";
+  return amount(Number(speed.toPrecision(speed < 100 ? 2 : 3)), speeds.unit).replace(" %", "%");
+}
 
 // The layer to paint, with the slowest on top. It also brings the panel up to date.
 function speedLayer() {
