@@ -15,7 +15,7 @@ HERE = Path(__file__).parent
 
 
 def draw_town(ax, story):
-    before, after, town = story.before, story.after, story.town
+    before, after, town = story.to_centre(story.before), story.to_centre(story.after), story.town
     ws.plot_change(before, after, water=[river()], ax=ax)
     extra = ax.get_legend()
     keys = [

@@ -20,7 +20,8 @@ def test_the_demo_tells_its_story_and_its_commands_run(wayshift, monkeypatch):
     for line in Path(demo.GUIDE).read_text().splitlines()[1:]:
         assert line in text
         wayshift(*shlex.split(line)[1:])
-    assert np.allclose(ws.load("mine.npz").costs(), ws.load("before.npz").costs())
+    assert ws.load("mine.npz").goal is ws.load("before.npz").goal is None
+    assert np.allclose(ws.load("mine.npz").edge_costs(), ws.load("before.npz").edge_costs())
     assert ws.load("mended.npz").summary.gap < 0.02
 
 
@@ -31,6 +32,6 @@ def test_a_run_that_does_not_recover_says_so(monkeypatch):
 
 
 def test_it_overwrites_no_file_of_the_user(wayshift):
-    Path("trips.csv").write_text("mine")
-    assert "trips.csv" in wayshift("demo", "--out", ".", status=2).err
-    assert Path("trips.csv").read_text() == "mine"
+    Path("pings.csv").write_text("mine")
+    assert "pings.csv" in wayshift("demo", "--out", ".", status=2).err
+    assert Path("pings.csv").read_text() == "mine"

@@ -1,15 +1,17 @@
-"""The story that `wayshift demo` tells: a town, its trips, a closed bridge and a hidden jam."""
+"""The story that `wayshift demo` tells: a town, its pings, a closed bridge and a hidden jam."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from wayshift.core.arrays import Floats, Ints
+from wayshift.core.arrays import Floats
 from wayshift.core.errors import InputError
 from wayshift.core.files import replacing
+from wayshift.core.remarks import hearing
+from wayshift.core.units import DAY
 from wayshift.geo.select import find_change
 from wayshift.geo.town import river, town
 from wayshift.methods.base import Method
@@ -17,10 +19,12 @@ from wayshift.methods.learning import adapt, learn, solve
 from wayshift.methods.repair.method import Repair
 from wayshift.network.ids import Ids
 from wayshift.network.network import Network
+from wayshift.network.ragged import Ragged
 from wayshift.reporting.html.change_page import report
 from wayshift.reporting.recording import Recording, record
 from wayshift.router.router import Router
 from wayshift.worlds.simulator import Simulator
+from wayshift.worlds.tracker import Journeys
 from wayshift.worlds.trip_log import TripLog
 
 CLOSED, JAMMED = "Market Bridge", "Abbey Bridge"
@@ -34,8 +38,10 @@ RIVALS: dict[str, tuple[str | Method, bool, int]] = {
     "repair from scratch": (Repair(tolerance=0), False, 2_000),
 }
 GUIDE = "wayshift-demo.txt"
-_FILES = ("edges.csv", "nodes.csv", "trips.csv", "change.csv", "true_costs.csv", "report.html")
+_FILES = ("edges.csv", "nodes.csv", "pings.csv", "change.csv", "true_costs.csv", "report.html")
 _DESTINATIONS = 100
+_PING_SECONDS, _PING_METRES = 5, 5
+_MONDAY = 1_709_510_400.0  # 2024-03-04
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,14 @@ class Story:
 
     @cached_property
     def town(self) -> Network:
-        return town(self.seed)
+        """Without its marked goal: trips go everywhere."""
+        marked = town(self.seed)
+        return replace(marked, about=replace(marked.about, goal=None))
+
+    @cached_property
+    def centre(self) -> int:
+        """The goal of the race between methods, most of which need one."""
+        return int(str(town(self.seed).about.goal))
 
     @cached_property
     def usual(self) -> Floats:
@@ -56,8 +69,8 @@ class Story:
         return self.town.costs * (1 + delay)
 
     @cached_property
-    def trips(self) -> pl.DataFrame:
-        """Trips between random places, by drivers whose ideas of the best way differ."""
+    def pings(self) -> pl.DataFrame:
+        """GPS pings of trips between random places, by drivers whose ideas of the way differ."""
         network, random = self.town, np.random.default_rng([self.seed, 2])
         routes = []
         for goal in random.choice(network.node_ids, _DESTINATIONS):
@@ -65,15 +78,19 @@ class Story:
             driver = solve(network.restated(costs=habits), goal)
             origins = random.choice(np.setdiff1d(network.node_ids, goal), TRIPS // _DESTINATIONS)
             routes += [driver.route(origin).edges for origin in origins]
-        edges: Ints = np.concatenate(routes)
-        width = np.sqrt(np.log1p(NOISE**2))
-        seconds = self.usual[edges] * random.lognormal(-(width**2) / 2, width, len(edges))
-        trip = np.repeat(np.arange(len(routes)), [len(route) for route in routes])
-        return pl.DataFrame({"trip": trip, "edge": edges, "travel_time_s": seconds.round(1)})
+        paths = Ragged.of(np.array([len(route) for route in routes]), np.concatenate(routes))
+        width, none = np.sqrt(np.log1p(NOISE**2)), np.zeros(len(paths.values))
+        seconds = self.usual[paths.values] * random.lognormal(-(width**2) / 2, width, len(none))
+        depart = _MONDAY + random.integers(int(7 * DAY), size=len(routes))
+        trips = Journeys(paths, np.sort(depart), seconds, none, none)
+        pings = trips.pings(network, _PING_SECONDS, _PING_METRES, random)
+        time = pl.from_epoch(pl.col("time").cast(pl.Int64)).dt.to_string("%F %T")
+        return pings.with_columns(time, pl.col("x", "y").round(1)).rename({"vehicle": "trip"})
 
     @cached_property
     def before(self) -> Router:
-        return learn(TripLog(self.town, self.trips))
+        with hearing(None):
+            return learn(TripLog(self.town, self.pings))
 
     @cached_property
     def jammed(self) -> Floats:
@@ -94,14 +111,20 @@ class Story:
         """What `adapt` gives when left to stop by itself."""
         return adapt(self.before, self.world, seed=self.seed)
 
+    def to_centre(self, router: Router) -> Router:
+        return adapt(router, router.network, goal=self.centre)
+
     def runs(self, label: str) -> list[Recording]:
         """A rival's runs. Each spends its whole budget, so that a relapse would be seen."""
         method, remembers, steps = RIVALS[label]
-        before = self.before if remembers else None
+        before = self.to_centre(self.before) if remembers else None
         seeds = range(self.seed, self.seed + RUNS)
-        return [record(before, self.world, method, steps=steps, seed=seed) for seed in seeds]
+        return [
+            record(before, self.world, method, goal=self.centre, steps=steps, seed=seed)
+            for seed in seeds
+        ]
 
-    def write(self, folder: Path, curves: dict[str, Recording]) -> None:
+    def write(self, folder: Path) -> None:
         """The inputs as a user would have them, both models, and the report."""
         network = self.town
         assert network.xy is not None
@@ -112,7 +135,7 @@ class Story:
             "nodes.csv": pl.DataFrame(
                 {"node": network.node_ids, **dict(zip("xy", network.xy.T, strict=True))}
             ),
-            "trips.csv": self.trips,
+            "pings.csv": self.pings,
             "change.csv": pl.DataFrame({"action": ["close"], "street": [CLOSED]}),
             "true_costs.csv": pl.DataFrame(
                 {"edge": network.edge_ids, "cost": self.jammed.round(2)}
@@ -124,21 +147,24 @@ class Story:
         self.before.save(folder / "before.npz")
         self.after.save(folder / "after.npz")
         page = folder / "report.html"
-        report(self.before, self.after, page, curves=curves, water=[river(self.seed)])
+        report(self.before, self.after, page, water=[river(self.seed)])
 
     def commands(self) -> list[str]:
         """What to try next, from inside the folder."""
         origin = self.hardest_hit()
         return [
-            f"wayshift route before.npz --from {origin}",
-            f"wayshift route after.npz --from {origin}",
-            f"wayshift learn edges.csv --goal {self.before.goal} --trips trips.csv -o mine.npz",
+            f"wayshift route before.npz --from {origin} --to {self.centre}",
+            f"wayshift route after.npz --from {origin} --to {self.centre}",
+            "wayshift match edges.csv pings.csv -o matched.csv",
+            "wayshift learn edges.csv --trips pings.csv -o mine.npz",
             "wayshift adapt mine.npz --change change.csv --true-costs true_costs.csv "
             f"--noise {NOISE} -o mended.npz --report mended.html",
         ]
 
     def hardest_hit(self) -> int:
-        return int(self.town.nodes[int((self.after.costs() - self.before.costs()).argmax())])
+        """The origin whose way to the centre has grown the most."""
+        before, after = (self.to_centre(each).costs() for each in (self.before, self.after))
+        return int(self.town.nodes[int((after - before).argmax())])
 
 
 def prepare(folder: Path, force: bool = False) -> None:

@@ -22,7 +22,7 @@ _Seed = Annotated[
 def command(out: _Out = Path("out/demo"), seed: _Seed = 0, force: Force = False) -> None:
     """See the whole story on a generated town.
 
-    It learns from trips, closes a bridge, hides a jam, recovers, and writes a report.
+    It learns from GPS pings, closes a bridge, hides a jam, recovers, and writes a report.
     """
     from wayshift.cli.progress import Progress
     from wayshift.reporting import demo
@@ -38,7 +38,7 @@ def command(out: _Out = Path("out/demo"), seed: _Seed = 0, force: Force = False)
             progress.stage(f"Recovering: {label}")
             runs[label] = story.runs(label)
         progress.stage("Writing")
-        story.write(out, {label: each[0] for label, each in runs.items()})
+        story.write(out)
         demo.write_guide(out, story.commands())
     say(_outcome(story, runs))
     say(f"\nOpen {out / 'report.html'} to see the detours. Then try:")
@@ -55,10 +55,10 @@ def _opening(story: "Story") -> str:
     naive = gap(solve(town), usual).gap
     blind = gap(adapt(story.before, story.world.network), story.world).gap
     return (
-        f"A town has {len(town.nodes):,} junctions and four bridges. Everyone is heading for "
-        f"node {story.before.goal}.\n\n"
+        f"A town has {len(town.nodes):,} junctions and four bridges. Trips go everywhere.\n\n"
         f"1. Learn. Routes planned on the speed limits take {naive:.1%} longer than the best.\n"
-        f"   After {demo.TRIPS:,} logged trips, that gap is {gap(story.before, usual).gap:.1%}.\n"
+        f"   After {len(story.pings):,} GPS pings of {demo.TRIPS:,} trips, that gap is "
+        f"{gap(story.before, usual).gap:.1%}.\n"
         f"2. Change. {demo.CLOSED} closes. Unannounced, a jam makes {demo.JAMMED} "
         f"{demo.SLOWDOWN:g} times slower.\n"
         f"   Replanning round the closure alone leaves a gap of {blind:.1%}."
@@ -70,14 +70,15 @@ def _outcome(story: "Story", runs: dict[str, list["Recording"]]) -> str:
     from wayshift.reporting.map_geometry import street_names
     from wayshift.reporting.wording import listed
 
-    lines = [f"3. Recover. Samples until the gap stays within 1%, median of {RUNS} runs:\n"]
+    after = story.after
+    found = listed(street_names(after.network, after.trace.changed)) or "no street"
+    lines = [
+        f"3. Recover. Repair takes {after.steps:,} samples where it chooses, and stops at a gap of "
+        f"{after.summary.gap:.2%}.\n   It finds a change on {found}.",
+        "4. Compare. The papers' methods serve one destination, here the town's centre.\n"
+        f"   Samples until the gap stays within 1%, median of {RUNS} runs:\n",
+    ]
     for label, each in runs.items():
         median, spread = samples_needed(each)
         lines.append(f"   {label:<20}{median:>15}   ({spread})")
-    after = story.after
-    found = listed(street_names(after.network, after.trace.changed)) or "no street"
-    lines.append(
-        f"\n   Left to judge for itself, repair stops after {after.steps:,} samples, at a gap of "
-        f"{after.summary.gap:.2%}.\n   It finds a change on {found}."
-    )
     return "\n".join(lines)
