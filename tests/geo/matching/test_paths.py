@@ -173,6 +173,13 @@ def test_a_stretch_off_the_map_is_counted_and_not_bridged():
     assert legs.cost.max() < 25
 
 
+def test_pings_from_far_away_sway_no_estimate():
+    ours = pings_along([(0, 0, 0), (100, 1000, 0)], 5, 3)
+    abroad = pings_along([(200, 1e7, 0), (900, -1e7, 1e7)], 5)
+    alone, mixed = (legs_and_notes(avenue(), each)[0] for each in (ours, pl.concat([ours, abroad])))
+    assert mixed.cost == pytest.approx(alone.cost, abs=0.5)
+
+
 def test_no_route_is_guessed_over_a_long_gap():
     parts = [[(0, 0, 0), (20, 200, 0)], [(2000, 800, 0), (2020, 1000, 0)]]
     pings = pl.concat(pings_along(part) for part in parts)

@@ -28,7 +28,7 @@ from wayshift.formats.trips.columns import (
 from wayshift.formats.trips.gpx import is_gpx, open_gpx
 from wayshift.formats.trips.log import Skipped, by_cause
 from wayshift.formats.trips.read import LATEST, left_out, mended
-from wayshift.formats.trips.times import Times, find_times
+from wayshift.formats.trips.times import Times, find_times, is_filled
 from wayshift.geo.index import node_points
 from wayshift.network.network import Network
 from wayshift.network.projection import to_degrees
@@ -121,7 +121,7 @@ class _Reader:
             self.casts["clock"] = times
         for name, key in zip(("east", "north"), self.axes, strict=True):
             self.casts[name] = number_cast(table, key)
-        self.keys = [key for key in ("vehicle", "trip") if key in table]
+        self.keys = [key for key in ("vehicle", "trip") if key in table and is_filled(table, key)]
         if not self.keys and "id" in table and table.sample["id"].is_duplicated().any():
             self.keys = ["id"]  # one that never repeats numbers the rows
         self.skipped: list[Skipped] = []

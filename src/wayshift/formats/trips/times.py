@@ -48,7 +48,7 @@ def find_times(
 ) -> Times | None:
     """The reading of the column `key` and the dates, or None if the log has no such times."""
     _check_options(spelling, timezone)
-    keys = [each for each in ("date", key) if each in table and _filled(table, each)]
+    keys = [each for each in ("date", key) if each in table and is_filled(table, each)]
     if not keys:
         return None
     title = table.title(keys[-1])
@@ -96,7 +96,7 @@ def _check_options(spelling: str | None, timezone: str | None) -> None:
         ) from error
 
 
-def _filled(table: Table, key: str) -> bool:
+def is_filled(table: Table, key: str) -> bool:
     return bool(len(_first_rows(table, pl.col(key), 1)))
 
 

@@ -8,6 +8,7 @@ from wayshift.geo.matching.model import Estimates, Model, Prior, new_model, slow
 from wayshift.geo.matching.paths import Decoder, Paths, line_of
 from wayshift.geo.matching.pings import Fixes, Pings, thin
 from wayshift.geo.matching.roads import Roads
+from wayshift.geo.matching.turns import turn_penalties
 
 _RUNS, _RUN, _MOST_A_FIX = 100, 15, 5  # the sample: runs, fixes in each, and pings for each
 _BRISK = 0.3  # the quantile of pace to start from: one that is too slow would rule routes out
@@ -26,13 +27,16 @@ def calibrate(
     least = max(_LEAST_NOISE * scale, _white_noise(pings, starts))
     noise = max(least, _FIRST_NOISE * scale)
     fixes = thin(pings, starts, 2 * noise)  # so coarse that a parked vehicle gives just one
-    rows, pace = _sample(roads, fixes, noise), _straight_pace(fixes)
+    rows, pace = _sample(fixes), _straight_pace(fixes)
     pings, starts = pings.take(rows), starts[rows] | (np.diff(rows, prepend=-2) > 1)
     found = Estimates(noise, pace, _FIRST_SPREAD, _FIRST_WINDING / pace)
-    cells = hash_segments(roads, prior.radius * noise)
+    cells, penalty = (
+        hash_segments(roads, prior.radius * noise),
+        turn_penalties(roads, usable, prior),
+    )
     for _ in range(_ROUNDS):
         model, before = new_model(roads, slow, found, prior), found
-        paths = next(Decoder(roads, cells, model, usable).decode(pings, starts, len(pings)))
+        paths = next(Decoder(roads, cells, model, penalty).decode(pings, starts, len(pings)))
         if not len(paths.ping):
             break
         found = _movement(roads, model, paths, pings.take(paths.ping), before)
@@ -41,7 +45,7 @@ def calibrate(
             cells = hash_segments(roads, prior.radius * found.noise)
         if np.allclose(found[:2], before[:2], rtol=_SETTLED, atol=0):
             break
-    return Decoder(roads, cells, new_model(roads, slow, found, prior), usable)
+    return Decoder(roads, cells, new_model(roads, slow, found, prior), penalty)
 
 
 def _noise(aside: Floats) -> float:
@@ -60,23 +64,20 @@ def _white_noise(pings: Pings, starts: Flags) -> float:
     same differences over two intervals as over one, and movement gives greater ones.
     """
     at = np.arange(2, len(pings) - 2, len(pings) // 5_000 + 1)
-    at = at[~(starts[at - 1] | starts[at] | starts[at + 1] | starts[at + 2])]
+    around = at[:, None] + np.arange(-2, 3)
+    at = at[~starts[around[:, 1:]].any(axis=1) & np.isfinite(pings.point[around]).all(axis=1)]
     if len(at) < _RUN:
         return 0.0
     point = pings.point
     near, far = (
-        np.median(np.nan_to_num(np.abs(point[at - lag] - 2 * point[at] + point[at + lag])))
-        for lag in (1, 2)
+        np.median(np.abs(point[at - lag] - 2 * point[at] + point[at + lag])) for lag in (1, 2)
     )
     return float(near / np.sqrt(12 * np.log(2))) if far < 1.25 * near else 0.0  # Rayleigh's median
 
 
-def _sample(roads: Roads, fixes: Fixes, noise: float) -> Ints:
-    """Rows of runs of pings, evenly spread over the fixes within the map's bounds."""
-    inside = np.ones(len(fixes.time), bool)
-    for part in (np.real, np.imag):
-        ours, theirs = part(roads.point), part(fixes.point)
-        inside &= (theirs > np.nanmin(ours) - noise) & (theirs < np.nanmax(ours) + noise)
+def _sample(fixes: Fixes) -> Ints:
+    """Rows of runs of pings, evenly spread over the fixes that are near the map."""
+    inside = np.isfinite(fixes.point)
     anchors = fixes.first[:-1][inside if inside.any() else ~inside]
     size = _RUN * min(int(np.median(np.diff(fixes.first))), _MOST_A_FIX)
     anchors = anchors[np.arange(_RUNS) * len(anchors) // _RUNS]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from wayshift.geo.matching.drives import Drives, runs
 from wayshift.geo.matching.legs import Legs, cut_legs
 from wayshift.geo.matching.model import Prior
 from wayshift.geo.matching.pings import Pings, thin
-from wayshift.geo.matching.roads import plane_roads
+from wayshift.geo.matching.roads import near_map, plane_roads
 from wayshift.geo.matching.traversals import Traversals, list_traversals
 from wayshift.network.network import Network
 
@@ -37,13 +38,14 @@ class Matcher:
         longest_wait: float = LONGEST_WAIT,
         prior: Prior = Prior(),  # noqa: B008
     ) -> None:
+        roads, usable = plane_roads(network), network.usable_without(None)
+        pings = replace(pings, point=near_map(roads, pings.point))
         self.network, self.pings, self.longest_wait = network, pings, longest_wait
         same, taken = pings.track[1:] == pings.track[:-1], np.diff(pings.time)
         self.interval = float(np.median(taken[same])) if same.any() else 0.0
         gaps = same & (taken > max(_GAP, _GAP_INTERVALS * self.interval))
         self._starts, self._gaps = np.append(True, gaps | ~same), int(gaps.sum())
         costs = network.costs if costs is None else costs
-        roads, usable = plane_roads(network), network.usable_without(None)
         self._decoder = calibrate(roads, costs, usable, pings, self._starts, prior)
         self.noise = self._decoder.model.noise
         self.tally: Counter[str] = Counter()

@@ -38,7 +38,7 @@ class Prior(NamedTuple):
     closed: float = 4.0  # for entering a closed edge: the pings may be older than the closure
     early: float = 1.5  # weight of the timing where the vehicle was sooner than expected
     late: float = 0.75  # and where it was later, which any wait explains
-    fastest: float = 6.0  # times the expected speed, past which a route is impossible
+    fastest: float = 10.0  # times the expected speed, past which a route is impossible
     tail: float = 6.0  # past this, the penalty of the best transition grows as its logarithm
     outlier: float = 10.0  # for passing over one fix
     off_map: float = 6.0  # for each fix of a stretch off the map

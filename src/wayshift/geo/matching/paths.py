@@ -46,12 +46,12 @@ class Decoder:
     roads: Roads
     cells: Cells
     model: Model
-    usable: Flags  # by edge
+    penalty: Floats  # by turn
 
     def decode(self, pings: Pings, starts: Flags, least: int = _FIRST_BATCH) -> Iterator[Paths]:
         """A batch at a time. `starts` marks the pings that nothing joins to the one before."""
         edges, begin, steps = len(self.roads.length), 0, 0
-        turns = Turns(self.roads, self.usable, self.model.prior)
+        turns = Turns(self.roads, self.penalty, self.model.prior)
         found, search = new_candidates(edges), new_search(edges, turns.penalty)
         bounds = np.append(np.flatnonzero(starts), len(pings))
         while begin < len(pings):

@@ -17,6 +17,7 @@ from wayshift.network.network import Network
 Points = NDArray[np.complex128]
 
 _SHORTEST = 1e-4  # of the mean edge: the length given to an edge that has none
+_MARGIN = 5  # mean edges
 
 
 class Roads(NamedTuple):
@@ -63,6 +64,15 @@ def on_plane(network: Network, xy: Floats) -> Points:
         xy = np.column_stack(_projection(network)(xy[:, 0], xy[:, 1]))
     known = np.where(np.isfinite(xy).all(axis=1, keepdims=True), xy, np.nan)
     return np.ascontiguousarray(known, np.float64).view(np.complex128)[:, 0]
+
+
+def near_map(roads: Roads, point: Points) -> Points:
+    """The points, NaN where they lie so far outside the map that they should sway no estimate."""
+    near, margin = np.ones(len(point), bool), _MARGIN * roads.length.mean()
+    for part in (np.real, np.imag):
+        low, high = np.nanmin(part(roads.point)), np.nanmax(part(roads.point))
+        near &= np.abs(part(point) - (low + high) / 2) <= high - low + margin
+    return point if near.all() else np.where(near, point, np.nan)
 
 
 @kept

@@ -13,19 +13,21 @@ from wayshift.geo.matching.roads import Roads
 _REVERSAL = -0.98  # the cosine of the gentlest U-turn
 
 
-class Turns:
-    """`penalty` is by turn of the roads. `count` alters it in place."""
+def turn_penalties(roads: Roads, usable: Flags, prior: Prior) -> Floats:
+    """By turn of the roads, before any path is known."""
+    choices = np.diff(roads.turn_first)
+    cosine = (np.repeat(roads.arriving, choices) * roads.leaving.conj()[roads.turn]).real
+    penalty = np.where(cosine < _REVERSAL, prior.u_turn, prior.turn * np.maximum(1 - cosine, 0))
+    penalty += np.repeat(prior.junction * np.log(np.maximum(choices, 1)), choices)
+    return penalty + np.where(usable, 0, prior.closed)[roads.turn]
 
-    def __init__(self, roads: Roads, usable: Flags, prior: Prior) -> None:
-        self._roads, self._prior = roads, prior
-        choices = np.diff(roads.turn_first)
-        arriving = np.repeat(roads.arriving, choices)
-        cosine = (arriving * roads.leaving[roads.turn].conj()).real
-        angle = np.where(cosine < _REVERSAL, prior.u_turn, prior.turn * np.maximum(1 - cosine, 0))
-        self._fixed: Floats = angle + np.where(usable[roads.turn], 0, prior.closed)
-        self._fixed += prior.junction * np.log(np.repeat(choices, choices))
-        self._seen = np.zeros(len(roads.turn))
-        self.penalty = self._fixed.copy()
+
+class Turns:
+    """`penalty` starts as `fixed`, and `count` alters it in place."""
+
+    def __init__(self, roads: Roads, fixed: Floats, prior: Prior) -> None:
+        self._roads, self._fixed, self._prior = roads, fixed, prior
+        self._seen, self.penalty = np.zeros(len(fixed)), fixed.copy()
 
     def count(self, before: Ints, after: Ints, pinged: Flags) -> None:
         """Note that each edge of `before` was followed by that of `after`, perhaps `pinged` on.

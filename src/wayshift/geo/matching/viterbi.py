@@ -26,7 +26,10 @@ def forward(
     lattice: Lattice,
     steps: int,
 ) -> int:
-    """Fill the lattice, and say for how many fixes it had room. `steps` were searched before."""
+    """Fill the lattice, and say for how many fixes it had room. The first fix must start a path.
+
+    `steps` is the number of fixes that `search` has served before.
+    """
     radius = model.prior.radius * model.noise
     for fix in range(len(fixes.time)):
         used = lattice.layer[fix + 1] = lattice.layer[fix]
@@ -37,10 +40,11 @@ def forward(
         for at in range(count):
             search.emission[at] = emission(model, found.squared[at])
             search.score[at], search.way[at] = np.inf, BEGAN
-        best = best_state(lattice, fix - 1) if fix else -1
-        if count and fix and not fixes.starts[fix]:
+        moving = 0.0
+        if count and not fixes.starts[fix]:
             _transitions(roads, model, fixes, found, search, lattice, fix, count, steps)
-        _add_layer(model, found, search, lattice, fix, count, best, fixes.starts[fix] or not fix)
+            moving = _fatten_tail(model, search, lattice, fix, count)
+        _add_layer(model, found, search, lattice, fix, count, moving, fixes.starts[fix])
     return len(fixes.time)
 
 
@@ -71,26 +75,29 @@ def _transitions(
                 score = lattice.score[state] + shift
                 add_source(roads, model, found, search, step, lattice, state, score, taken)
         explore(roads, model, found, search, step, lattice, fixes.time, ceiling)
-        if fix == 1 or fixes.starts[fix - 1]:
+        if fixes.starts[fix - 1]:
             break
         least = search.score[search.score[:count].argmin()]
         if least < lattice.score[best_state(lattice, fix - 2)] + prior.outlier:
             break
-    _fatten_tail(model, search, lattice, fix, count)
 
 
 @inline
-def _fatten_tail(model: Model, search: Search, lattice: Lattice, fix: int, count: int) -> None:
-    """Where even the best route winds, as up a mountain, that is little reason to leave the map."""
+def _fatten_tail(model: Model, search: Search, lattice: Lattice, fix: int, count: int) -> float:
+    """Where even the best route winds, as up a mountain, that is little reason to leave the map.
+
+    So its penalty grows slowly past `tail`. Gives the part up to there, which leaving pays too.
+    """
     best = search.score[:count].argmin()
     if search.way[best] == BEGAN:
-        return
+        return 0.0
     source, tail = search.source[best], model.prior.tail
     penalty = search.score[best] - search.emission[best] - lattice.score[source]
     penalty -= (fix - 1 - lattice.fix[source]) * model.prior.outlier
     if penalty > tail:
         for at in range(count):
             search.score[at] -= penalty - tail - np.log(1 + penalty - tail)
+    return min(max(penalty, 0.0), tail)
 
 
 @inline
@@ -101,16 +108,17 @@ def _add_layer(
     lattice: Lattice,
     fix: int,
     count: int,
-    best: int,
+    moving: float,
     starts: bool,
 ) -> None:
-    """Keep the state off the map, and the candidates within the beam. `best` is of the last fix."""
-    prior, least = model.prior, lattice.score[best] if fix else 0.0
+    """Keep the state off the map, and the candidates within the beam. `moving` costs both."""
+    prior, best = model.prior, best_state(lattice, fix - 1) if fix else -1
+    least = lattice.score[best] + moving if fix else 0.0
     before, away, anew = best, least, least
     if not starts:
         off = lattice.layer[fix - 1]
-        before = off if lattice.score[off] <= least + prior.switch else best
-        away = min(lattice.score[off], least + prior.switch)
+        before = off if lattice.score[off] <= lattice.score[best] + prior.switch else best
+        away = min(lattice.score[off] + moving, least + prior.switch)
         anew = away + prior.switch
     add_state(
         lattice, fix, OFF_MAP, 0.0, away + prior.off_map + starts * prior.switch, before, False
