@@ -29,16 +29,11 @@ from harness import print_table, run_parts, seconds
 import wayshift as ws
 from wayshift.geo.matching.roads import plane_roads
 
-# Noise in metres, seconds between pings, seconds over which the error drifts, trips.
-CELLS = [
-    *((noise, 1, 0, 500) for noise in (5, 15)),
-    (10, 3, 30, 1000),
-    *((noise, 10, 0, 3000) for noise in (5, 15)),
-    *((noise, 30, 0, 3000) for noise in (5, 15, 30)),
-    (15, 60, 0, 3000),
-    *((noise, 120, 0, 3000) for noise in (5, 15)),
-]
-TUNED_ON = 4_000  # pings: the first of those that fastmm is then judged on
+# Noise in metres, seconds between pings, seconds over which the error drifts.
+CELLS = [(5, 1, 0), (15, 1, 0), (10, 3, 30), (5, 10, 0), (15, 10, 0), (5, 30, 0), (15, 30, 0)]
+CELLS += [(30, 30, 0), (15, 60, 0), (5, 120, 0), (15, 120, 0)]
+MOST_PINGS = 200_000  # of a row, roughly
+TUNED_ON = 8_000  # pings: the first of those that fastmm is then judged on
 
 
 def beside_fastmm(name, data):
@@ -50,10 +45,11 @@ def beside_fastmm(name, data):
         print_table(header, (compared(network, truth, routes, folder, *cell) for cell in CELLS))
 
 
-def compared(network, truth, routes, folder, noise, interval, memory, count):
+def compared(network, truth, routes, folder, noise, interval, memory):
     from matching_rival import Fastmm
 
-    rng = np.random.default_rng(2)
+    rng, lasting = np.random.default_rng(2), np.cumsum([truth[route].sum() for route in routes])
+    count = lasting.searchsorted(MOST_PINGS * interval)
     trips = journeys(network, truth, routes[:count], rng)
     pings, real = trips.pings(network, interval, noise, rng, memory), driven(trips, interval)
     found = ws.match_pings(network, pings)
@@ -61,7 +57,7 @@ def compared(network, truth, routes, folder, noise, interval, memory, count):
     ours = found["vehicle"].to_numpy(), found["edge"].replace_strict(place).to_numpy()
     our_time = seconds(lambda: ws.match_pings(network, pings), 2)
     rival = Fastmm(network, interval, folder)
-    tracks, few = rival.tracks(pings), max(count * TUNED_ON // len(pings), 40)
+    tracks, few = rival.tracks(pings), max(count * TUNED_ON // len(pings), 20)
     wrong = partial(length_wrong, network, tuple(part[real[0] < few] for part in real))
     settings = rival.best_settings(tracks[:few], noise, wrong)
     theirs, their_time = rival.match(tracks, **settings)

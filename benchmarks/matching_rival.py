@@ -79,9 +79,9 @@ class Fastmm:
     def best_settings(self, tracks, noise, wrong):
         """Coordinate descent on the error, twice over each setting."""
         choices = {
-            "error": [noise * factor for factor in (0.5, 1, 1.5, 2, 3, 5, 8, 15)],
-            "reverse": [noise * factor for factor in (0, 1, 2, 4, 8)],
-            "spacing": [noise * factor for factor in (0, 2, 4, 8)],
+            "error": [noise * factor for factor in (0.5, 1, 2, 3, 6, 15, 40)],
+            "reverse": [noise * factor for factor in (0, 2, 4, 8, 16, 50)],
+            "spacing": [noise * factor for factor in (0, 2, 4, 8, 16)],
             "candidates": [4, 8, 16, 32],
             "radius": [noise * factor for factor in (2, 3, 4, 6, 10)],
             "mode": list(self.matchers),
