@@ -30,10 +30,10 @@ class Prior(NamedTuple):
     beta_detour: float = 0.5  # and for each unit of the detour that is usual in that time
     haste: float = 0.5  # weight = length * slowness ** haste
     turn: float = 0.25  # for a right angle
-    junction: float = 0.05  # for a junction, times the logarithm of its ways on
-    trips: float = 3.0  # that the prior on a turn's chance is worth
+    junction: float = 0.15  # for a junction, times the logarithm of its ways on
+    trips: float = 8.0  # that the prior on a turn's chance is worth
     guessed: float = 0.3  # what a turn counts for if no ping lies on the edge that it enters
-    novelty: float = 0.1  # the chance that a driver ignores the fleet's habits
+    novelty: float = 0.15  # the chance that a driver ignores the fleet's habits
     u_turn: float = 5.0
     closed: float = 4.0  # for entering a closed edge: the pings may be older than the closure
     early: float = 1.5  # weight of the timing where the vehicle was sooner than expected
