@@ -7,11 +7,12 @@ import polars as pl
 import pytest
 import shapely
 from ping_logs import avenue, legs_and_notes, pings_along, streets
+from scipy.signal import lfilter
 from scipy.sparse import csgraph, csr_array
 
 import wayshift as ws
 from wayshift.core.jit import kernel
-from wayshift.geo.matching import paths
+from wayshift.geo.matching import calibration, paths
 from wayshift.geo.matching.candidates import MOST, find_candidates, hash_segments, new_candidates
 from wayshift.geo.matching.matcher import Matcher
 from wayshift.geo.matching.model import Prior
@@ -96,6 +97,13 @@ def test_noisy_trips_through_a_town_are_recovered_and_so_is_the_noise(noise, int
     assert ((truth - found) + (found - truth)).total() < most * truth.total()
     said = legs_and_notes(network, pings)[1].split("noise of about ")[1].split(". ")[0]
     assert float(said) == pytest.approx(noise, rel=0.25)
+
+
+@pytest.mark.parametrize("correlation", [0.0, 0.25])
+def test_errors_that_last_weigh_less(correlation):
+    errors = lfilter([1], [1, -correlation], np.random.default_rng(0).normal(size=(400, 100)))
+    effective = errors.var() / errors.mean(axis=1).var() / 100
+    assert calibration._trust(errors.ravel()) == pytest.approx(effective, rel=0.15)
 
 
 def test_without_the_terms_for_turns_and_time_a_route_is_scipys_shortest():

@@ -16,6 +16,7 @@ _ROUNDS, _SETTLED = 6, 0.15  # at most, until the noise and the pace move by les
 _HEAVIEST = 2.5  # the most that heavy tails may add to the noise, as a factor
 _FIRST_NOISE, _LEAST_NOISE = 0.1, 0.02  # of the median edge: no map is drawn more finely
 _FIRST_SPREAD, _LEAST_SPREAD = 0.6, 0.2
+_LEAST_TRUST = 0.45  # with less, short cuts beat the pings
 _FIRST_WINDING = 0.3  # of the straight distance
 
 
@@ -40,7 +41,7 @@ def calibrate(
         if not len(paths.ping):
             break
         found = _movement(roads, model, paths, pings.take(paths.ping), before)
-        found = found._replace(noise=max(least, _noise(paths.aside)))
+        found = found._replace(noise=max(least, _noise(paths.aside)), trust=_trust(paths.aside))
         if not 0.5 < prior.radius * found.noise / cells.side < 1:
             cells = hash_segments(roads, prior.radius * found.noise)
         if np.allclose(found[:2], before[:2], rtol=_SETTLED, atol=0):
@@ -53,8 +54,18 @@ def _noise(aside: Floats) -> float:
 
     Far above what the median shows, that percentile lies on roads that the map lacks.
     """
-    by_median, by_tail = np.quantile(aside, [0.5, 0.95]) / [0.6745, 1.96]
+    by_median, by_tail = np.quantile(np.abs(aside), [0.5, 0.95]) / [0.6745, 1.96]
     return float(min(by_tail, _HEAVIEST * by_median))
+
+
+def _trust(aside: Floats) -> float:
+    """The effective sample size of one fix, if errors are AR(1).
+
+    Their correlation is found from how often they keep to one side of the road.
+    """
+    sides = np.sign(aside)
+    correlation = np.sin(np.pi / 2 * (sides[1:] @ sides[:-1]) / (len(sides) + 1))
+    return float(np.clip((1 - correlation) / (1 + correlation), _LEAST_TRUST, 1))
 
 
 def _white_noise(pings: Pings, starts: Flags) -> float:

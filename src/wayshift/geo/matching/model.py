@@ -38,7 +38,7 @@ class Prior(NamedTuple):
     closed: float = 4.0  # for entering a closed edge: the pings may be older than the closure
     early: float = 1.5  # weight of the timing where the vehicle was sooner than expected
     late: float = 0.75  # and where it was later, which any wait explains
-    fastest: float = 10.0  # times the expected speed, past which a route is impossible
+    fastest: float = 8.0  # times the expected speed, past which a route is impossible
     tail: float = 6.0  # past this, the penalty of the best transition grows as its logarithm
     outlier: float = 10.0  # for passing over one fix
     off_map: float = 6.0  # for each fix of a stretch off the map
@@ -54,12 +54,14 @@ class Estimates(NamedTuple):
     pace: float  # the seconds that a unit of length takes on a road of the median speed
     spread: float  # of log(expected time / time taken)
     winding: float  # the length driven less the straight distance between pings, for each second
+    trust: float = 1.0  # the weight of an emission, which is less where errors last from fix to fix
 
 
 class Model(NamedTuple):
     noise: float
     spread: float
     winding: float
+    trust: float
     blur: float  # the seconds that the noise is worth at the usual speed
     lightest: float  # the least weight of a unit of length
     weight: Floats  # by edge
@@ -75,17 +77,17 @@ def slowness(roads: Roads, costs: Floats) -> Floats:
 
 
 def new_model(roads: Roads, slow: Floats, found: Estimates, prior: Prior) -> Model:
-    noise, pace, spread, winding = map(float, found)
+    noise, pace, spread, winding, trust = map(float, found)
     stretch = np.clip(slow, 0.5, 4) ** prior.haste
     weight, seconds = roads.length * stretch, roads.length * slow * pace
     lightest = float(stretch.min())
-    return Model(noise, spread, winding, noise * pace, lightest, weight, seconds, prior)
+    return Model(noise, spread, winding, trust, noise * pace, lightest, weight, seconds, prior)
 
 
 @inline
 def emission(model: Model, squared: float) -> float:
     freedom = model.prior.freedom
-    return (freedom + 1) / 2 * np.log(1 + squared / (freedom * model.noise**2))
+    return model.trust * (freedom + 1) / 2 * np.log(1 + squared / (freedom * model.noise**2))
 
 
 @inline

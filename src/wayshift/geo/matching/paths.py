@@ -12,7 +12,7 @@ from wayshift.geo.matching.candidates import Cells, new_candidates
 from wayshift.geo.matching.lattice import OFF_MAP, Lattice, new_lattice, trace_back
 from wayshift.geo.matching.model import Model
 from wayshift.geo.matching.pings import Fixes, Pings, thin
-from wayshift.geo.matching.roads import Points, Roads, nearest_on
+from wayshift.geo.matching.roads import Points, Roads, dot, nearest_on
 from wayshift.geo.matching.search import new_search
 from wayshift.geo.matching.turns import Turns
 from wayshift.geo.matching.viterbi import forward
@@ -31,7 +31,7 @@ class Paths:
     ping: Ints  # by matched ping: its row
     at: Floats  # by matched ping: its distance along the line, which never falls
     joined: Flags  # by matched ping: it is on the same path as the one before
-    aside: Floats  # for the middle ping of each fix on a path: its distance from the path
+    aside: Floats  # for the middle ping of each fix on a path: its distance to the path's left
     end: int  # the row after the last that was looked at
     outliers: int  # pings
 
@@ -131,5 +131,8 @@ def _project(
                     moved = (line[item] + offset - middle) / _WINDOW  # decides at a U-turn
                     if squared + moved * moved < least:
                         least = squared + moved * moved
-                        along[ping], aside[ping] = line[item] + offset, np.sqrt(squared)
+                        start = roads.point[segment]
+                        left = dot(1j * (roads.point[segment + 1] - start), points[ping] - start)
+                        along[ping] = line[item] + offset
+                        aside[ping] = np.copysign(np.sqrt(squared), left)
             item += 1

@@ -120,9 +120,8 @@ def _add_layer(
         before = off if lattice.score[off] <= lattice.score[best] + prior.switch else best
         away = min(lattice.score[off] + moving, least + prior.switch)
         anew = away + prior.switch
-    add_state(
-        lattice, fix, OFF_MAP, 0.0, away + prior.off_map + starts * prior.switch, before, False
-    )
+    away += model.trust * prior.off_map + starts * prior.switch
+    add_state(lattice, fix, OFF_MAP, 0.0, away, before, False)
     ceiling = np.inf
     for at in range(count):
         if anew + search.emission[at] < search.score[at]:
