@@ -117,6 +117,5 @@ def _movement(
     delay = np.log(taken / expected)  # its high side holds the waits, so the low gives the spread
     low, middle = np.quantile(delay, [0.16, 0.5], weights=route, method="inverted_cdf")
     winding = max((route - straight).sum() / taken.sum(), 0.0)
-    return Estimates(
-        before.noise, before.pace * np.exp(middle), max(middle - low, _LEAST_SPREAD), winding
-    )
+    pace, spread = before.pace * np.exp(middle), max(middle - low, _LEAST_SPREAD)
+    return Estimates(before.noise, pace, spread, winding, float(np.median(taken)))

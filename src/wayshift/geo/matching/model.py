@@ -28,7 +28,7 @@ class Prior(NamedTuple):
     beta_noise: float = 3.0  # beta, for each unit of noise
     beta_step: float = 0.04  # and for each unit of distance between the fixes
     beta_detour: float = 0.5  # and for each unit of the detour that is usual in that time
-    haste: float = 0.5  # weight = length * slowness ** haste
+    haste: float = 0.8  # weight = length * slowness ** haste, where pings are far apart
     turn: float = 0.25  # for a right angle
     junction: float = 0.15  # for a junction, times the logarithm of its ways on
     trips: float = 8.0  # that the prior on a turn's chance is worth
@@ -54,6 +54,7 @@ class Estimates(NamedTuple):
     pace: float  # the seconds that a unit of length takes on a road of the median speed
     spread: float  # of log(expected time / time taken)
     winding: float  # the length driven less the straight distance between pings, for each second
+    interval: float = 0.0  # the usual seconds between fixes
     trust: float = 1.0  # the weight of an emission, which is less where errors last from fix to fix
 
 
@@ -77,8 +78,10 @@ def slowness(roads: Roads, costs: Floats) -> Floats:
 
 
 def new_model(roads: Roads, slow: Floats, found: Estimates, prior: Prior) -> Model:
-    noise, pace, spread, winding, trust = map(float, found)
-    stretch = np.clip(slow, 0.5, 4) ** prior.haste
+    noise, pace, spread, winding, interval, trust = map(float, found)
+    # Speed counts as far as beta is due to the choice of route. Dense pings leave little choice.
+    choice = (prior.beta_step / pace + prior.beta_detour * winding) * interval
+    stretch = np.clip(slow, 0.5, 4) ** (prior.haste * choice / (choice + prior.beta_noise * noise))
     weight, seconds = roads.length * stretch, roads.length * slow * pace
     lightest = float(stretch.min())
     return Model(noise, spread, winding, trust, noise * pace, lightest, weight, seconds, prior)
