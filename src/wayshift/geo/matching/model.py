@@ -39,11 +39,12 @@ class Prior(NamedTuple):
     early: float = 1.5  # weight of the timing where the vehicle was sooner than expected
     late: float = 0.75  # and where it was later, which any wait explains
     fastest: float = 8.0  # times the expected speed, past which a route is impossible
-    tail: float = 6.0  # past this, the penalty of the best transition grows as its logarithm
+    tail: float = 6.0  # past this, the penalty of the best transition grows as its square root
     outlier: float = 10.0  # for passing over one fix
     off_map: float = 6.0  # for each fix of a stretch off the map
     switch: float = 8.0  # for leaving the map, and for coming back
     beam: float = 4.0  # states this far behind the best are dropped
+    staying: float = 6.0  # more beam for one that stays on its edge, which has no other way in
     reach: float = 50.0  # no route with a greater penalty is looked for
 
 

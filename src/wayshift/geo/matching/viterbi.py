@@ -96,7 +96,7 @@ def _fatten_tail(model: Model, search: Search, lattice: Lattice, fix: int, count
     penalty -= (fix - 1 - lattice.fix[source]) * model.prior.outlier
     if penalty > tail:
         for at in range(count):
-            search.score[at] -= penalty - tail - np.log(1 + penalty - tail)
+            search.score[at] -= penalty - tail - 2 * (np.sqrt(1 + penalty - tail) - 1)
     return min(max(penalty, 0.0), tail)
 
 
@@ -111,16 +111,16 @@ def _add_layer(
     moving: float,
     starts: bool,
 ) -> None:
-    """Keep the state off the map, and the candidates within the beam. `moving` costs both."""
+    """Keep the state off the map, and the candidates within the beam. `moving` is the former's."""
     prior, best = model.prior, best_state(lattice, fix - 1) if fix else -1
-    least = lattice.score[best] + moving if fix else 0.0
-    before, away, anew = best, least, least
+    least = lattice.score[best] if fix else 0.0
+    before, away = best, least
     if not starts:
         off = lattice.layer[fix - 1]
-        before = off if lattice.score[off] <= lattice.score[best] + prior.switch else best
-        away = min(lattice.score[off] + moving, least + prior.switch)
-        anew = away + prior.switch
-    away += model.trust * prior.off_map + starts * prior.switch
+        before = off if lattice.score[off] <= least + prior.switch else best
+        away = min(lattice.score[off], least + prior.switch)
+    anew = away if starts else away + prior.switch
+    away += moving + model.trust * prior.off_map + starts * prior.switch
     add_state(lattice, fix, OFF_MAP, 0.0, away, before, False)
     ceiling = np.inf
     for at in range(count):
@@ -129,10 +129,13 @@ def _add_layer(
         ceiling = min(ceiling, search.score[at] + prior.beam)
     for at in range(count):
         room = len(lattice.route) - lattice.route_first[lattice.layer[fix + 1]]
-        if search.score[at] <= ceiling and room > len(search.label):  # for any route at all
+        slack = prior.staying if search.way[at] == STAYED else 0.0
+        if search.score[at] <= ceiling + slack and room > len(search.label):  # for any route at all
             edge, way = found.edge[at], search.way[at]
             source = before if way == BEGAN else search.source[at]
             offset, score = found.offset[at], search.score[at]
+            if way == STAYED:  # it backs only halfway, so that a steady slide gets dear
+                offset = max(offset, (offset + lattice.offset[source]) / 2)
             state = add_state(lattice, fix, edge, offset, score, source, way != BEGAN)
             if way != STAYED:
                 _keep_route(search, lattice, state, way)
