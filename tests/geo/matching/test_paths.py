@@ -205,6 +205,11 @@ def test_a_robot_is_followed_round_the_racks():
     assert heads == along + [(x, 6) for x in (10, 9, 8, 7)]
 
 
+def test_pings_a_hundred_cells_apart_are_joined():
+    network = ws.Network.from_grid(np.ones((3, 401), bool), moves=8)
+    assert len(edges_of(network, pings_along([(0, 0, 1), (40, 400, 1)], 10))) == 400
+
+
 def test_a_full_lattice_changes_little(monkeypatch):
     network = town()
     pings = town_trips(network, 20).pings(network, 2, 5, np.random.default_rng(0))

@@ -66,6 +66,7 @@ class Model(NamedTuple):
     trust: float
     blur: float  # the seconds that the noise is worth at the usual speed
     lightest: float  # the least weight of a unit of length
+    junctions: float  # their usual penalty over a unit of length, which is high on a fine grid
     weight: Floats  # by edge
     seconds: Floats  # by edge: expected, and above 0
     prior: Prior
@@ -84,8 +85,11 @@ def new_model(roads: Roads, slow: Floats, found: Estimates, prior: Prior) -> Mod
     choice = (prior.beta_step / pace + prior.beta_detour * winding) * interval
     stretch = np.clip(slow, 0.5, 4) ** (prior.haste * choice / (choice + prior.beta_noise * noise))
     weight, seconds = roads.length * stretch, roads.length * slow * pace
-    lightest = float(stretch.min())
-    return Model(noise, spread, winding, trust, noise * pace, lightest, weight, seconds, prior)
+    lightest, ways = float(stretch.min()), len(roads.turn) / len(roads.length)
+    junctions = float(prior.junction * np.log(max(ways, 1)) / roads.length.mean())
+    return Model(
+        noise, spread, winding, trust, noise * pace, lightest, junctions, weight, seconds, prior
+    )
 
 
 @inline

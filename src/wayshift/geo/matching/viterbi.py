@@ -42,8 +42,7 @@ def forward(
             search.score[at], search.way[at] = np.inf, BEGAN
         moving = 0.0
         if count and not fixes.starts[fix]:
-            _transitions(roads, model, fixes, found, search, lattice, fix, count, steps)
-            moving = _fatten_tail(model, search, lattice, fix, count)
+            moving = _transitions(roads, model, fixes, found, search, lattice, fix, count, steps)
         _add_layer(model, found, search, lattice, fix, count, moving, fixes.starts[fix])
     return len(fixes.time)
 
@@ -59,12 +58,16 @@ def _transitions(
     fix: int,
     count: int,
     steps: int,
-) -> None:
+) -> float:
     """Search from the last fix. If that goes badly, search again as if it may be an outlier."""
     point, time, prior = fixes.point[fix], fixes.time[fix], model.prior
     straight = apart(point, fixes.point[fix - 1])
-    rate = detour_rate(model, straight if straight > 0 else 0.0, time - fixes.time[fix - 1])
-    ceiling = lattice.score[best_state(lattice, fix - 1)] + prior.reach
+    straight = straight if straight > 0 else 0.0  # NaN if that fix is far from the map
+    rate, usual = (
+        detour_rate(model, straight, time - fixes.time[fix - 1]),
+        model.junctions * straight,
+    )
+    ceiling = lattice.score[best_state(lattice, fix - 1)] + prior.reach + usual
     for depth in (1, 2):
         step = Step(2 * (steps + fix) + depth, point, time, rate, count)
         reset(search, count)
@@ -78,15 +81,19 @@ def _transitions(
         if fixes.starts[fix - 1]:
             break
         least = search.score[search.score[:count].argmin()]
-        if least < lattice.score[best_state(lattice, fix - 2)] + prior.outlier:
+        if least < lattice.score[best_state(lattice, fix - 2)] + prior.outlier + usual:
             break
+    return _fatten_tail(model, search, lattice, fix, count, usual)
 
 
 @inline
-def _fatten_tail(model: Model, search: Search, lattice: Lattice, fix: int, count: int) -> float:
+def _fatten_tail(
+    model: Model, search: Search, lattice: Lattice, fix: int, count: int, usual: float
+) -> float:
     """Where even the best route winds, as up a mountain, that is little reason to leave the map.
 
-    So its penalty grows slowly past `tail`. Gives the part up to there, which leaving pays too.
+    So its penalty, less the `usual` one for its junctions, grows slowly past `tail`. Gives the part
+    up to there, which leaving pays too.
     """
     best = search.score[:count].argmin()
     if search.way[best] == BEGAN:
@@ -94,10 +101,12 @@ def _fatten_tail(model: Model, search: Search, lattice: Lattice, fix: int, count
     source, tail = search.source[best], model.prior.tail
     penalty = search.score[best] - search.emission[best] - lattice.score[source]
     penalty -= (fix - 1 - lattice.fix[source]) * model.prior.outlier
-    if penalty > tail:
-        for at in range(count):
-            search.score[at] -= penalty - tail - 2 * (np.sqrt(1 + penalty - tail) - 1)
-    return min(max(penalty, 0.0), tail)
+    kept = max(penalty - usual, 0.0)
+    if kept > tail:
+        kept = tail + 2 * (np.sqrt(1 + kept - tail) - 1)
+    for at in range(count):
+        search.score[at] -= max(penalty - kept, 0.0)
+    return min(kept, tail)
 
 
 @inline
