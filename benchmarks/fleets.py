@@ -2,7 +2,8 @@
 
 Drivers do not follow the matcher's costs. Roads have true times that it is not told: on Manhattan
 those of 08:00, and elsewhere the nominal times with a lognormal factor of 0.4 on each edge. Each
-driver judges them with an error of 0.3 more, and one in five goes by way of some other place.
+driver judges them with an error of 0.3 more, and one in five goes by way of some other place,
+where it turns as it likes, even against a restriction.
 A traversal varies by 20%, and may end with a wait of up to 45 s, about once in 700 m.
 """
 

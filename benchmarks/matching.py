@@ -124,11 +124,10 @@ def shuttles(data):
 
 LEARN = """
 import sys, time, wayshift as ws
+from wayshift.worlds.trip_log import Recorded
 network, began = ws.load(sys.argv[1]).network, time.process_time()
-log = ws.TripLog(network, sys.argv[2])
-record, read = log.record(None), time.process_time()
-log.record = lambda *_: record
-ws.learn(log)
+record, read = ws.TripLog(network, sys.argv[2]).record(None), time.process_time()
+ws.learn(Recorded(network, record))
 peak = next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1]
 print(len(record.trips), read - began, time.process_time() - read, peak)
 """
