@@ -98,28 +98,32 @@ def costs(data):
 def shuttles(data):
     """Learn on the earlier 70% of the trips, and predict the others' times along their paths."""
     network, pings = chicago(data), pl.read_csv(data / "observed/chicago_shuttle/pings.csv.gz")
-    began = pl.col("time").min().over("trip")
+    began, zone = pl.col("time").min().over("trip"), {"timezone": "America/Chicago"}
     split = pings.group_by("trip").agg(pl.min("time"))["time"].quantile(0.7)
     earlier, later = pings.filter(began < split), pings.filter(began >= split)
-    router = ws.learn(ws.TripLog(network, earlier, timezone="America/Chicago"))
+    router = ws.learn(ws.TripLog(network, earlier, **zone))
+    known, held_out = (ws.match_pings(network, part, **zone) for part in (earlier, later))
+    known, rows = stretches(network, known, np.inf), []
+    pace = known["taken"].sum() / known["metres"].sum()
+    for label, metres in (("Whole trips", np.inf), ("1 km", 1000), ("300 m", 300)):
+        trips = stretches(network, held_out, metres)
+        learnt = router.predict(trips.select("edges", "time"), path_of="edges")["expected"]
+        errors = (guess - trips["taken"] for guess in (learnt, pace * trips["metres"]))
+        figures = (f"{error.abs().mean():.1f} s ({error.mean():+.1f})" for error in errors)
+        rows.append((label, f"{len(trips):,}", f"{trips['taken'].mean():.0f} s", *figures))
+    print_table(["Held out", "Number", "Mean time", "Error (bias), learnt", "One speed"], rows)
+
+
+def stretches(network, matches, metres):
+    """Unbroken runs of matched edges, cut at every so many metres."""
     edges = {"edge": network.edge_ids.tolist(), "metres": network.costs}
-    edges = pl.DataFrame(edges | {"learnt": router.edge_costs()})
-    known, held_out = (
-        ws.match_pings(network, part)
-        .drop_nulls()
-        .join(edges, on="edge")
-        .group_by("vehicle")
-        .agg(pl.sum("travel_time", "metres", "learnt"))
-        for part in (earlier, later)
+    edges = pl.DataFrame(edges | {"tail": network.tail, "head": network.head})
+    rows = matches.drop_nulls().join(edges, on="edge", maintain_order="left")
+    run = (pl.col("tail") != pl.col("head").shift()).fill_null(True).cum_sum()
+    piece = (pl.col("metres").cum_sum().over("vehicle") / metres).floor()
+    return rows.group_by("vehicle", run, piece.alias("piece"), maintain_order=True).agg(
+        pl.first("time"), pl.sum("metres"), edges="edge", taken=pl.sum("travel_time")
     )
-    taken, pace = held_out["travel_time"], known["travel_time"].sum() / known["metres"].sum()
-    guesses = {"One speed": pace * held_out["metres"], "Learnt": held_out["learnt"]}
-    print(f"{len(known)} trips, then {len(held_out)} of {taken.mean():.0f} s on average.\n")
-    rows = (
-        (name, f"{(guess - taken).abs().mean():.1f} s", f"{(guess - taken).mean():+.1f} s")
-        for name, guess in guesses.items()
-    )
-    print_table(["Costs", "Mean error of a trip", "Bias"], rows)
 
 
 LEARN = """
