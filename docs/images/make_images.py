@@ -22,7 +22,7 @@ def draw_town(ax, story):
         (key, text.get_text()) for key, text in zip(extra.legend_handles, extra.texts, strict=True)
     ]
     ax.legend(
-        *zip(*keys[:-1], strict=True),
+        *zip(*keys[:-2], strict=True),
         title="Extra travel time to the star",
         loc="upper center",
         bbox_to_anchor=(0.5, 0.01),

@@ -16,7 +16,7 @@ def test_the_demo_tells_its_story_and_its_commands_run(wayshift, monkeypatch):
     }
     assert needs["repair"] < needs["w-copy"] < needs["from scratch"]
     monkeypatch.chdir("out/demo")
-    assert "Market Bridge closed; costs changed on" in Path("report.html").read_text("utf-8")
+    assert "Market Bridge closed; Abbey Bridge" in Path("report.html").read_text("utf-8")
     for line in Path(demo.GUIDE).read_text().splitlines()[1:]:
         assert line in text
         wayshift(*shlex.split(line)[1:])
