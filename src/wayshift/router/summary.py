@@ -65,7 +65,9 @@ class Summary:
         return {label: text for label, text in rows.items() if isinstance(text, str)}
 
     def __str__(self) -> str:
-        lines = [f"{label + ':':<17} {text}" for label, text in self.rows().items()]
+        rows = self.rows()
+        width = max(17, *(len(label) + 1 for label in rows))
+        lines = [f"{label + ':':<{width}} {text}" for label, text in rows.items()]
         return "\n".join([*lines, *self.notes])
 
 
