@@ -63,10 +63,8 @@ def _transitions(
     point, time, prior = fixes.point[fix], fixes.time[fix], model.prior
     straight = apart(point, fixes.point[fix - 1])
     straight = straight if straight > 0 else 0.0  # NaN if that fix is far from the map
-    rate, usual = (
-        detour_rate(model, straight, time - fixes.time[fix - 1]),
-        model.junctions * straight,
-    )
+    rate = detour_rate(model, straight, time - fixes.time[fix - 1])
+    usual = model.junctions * straight
     ceiling = lattice.score[best_state(lattice, fix - 1)] + prior.reach + usual
     for depth in (1, 2):
         step = Step(2 * (steps + fix) + depth, point, time, rate, count)
@@ -120,7 +118,7 @@ def _add_layer(
     moving: float,
     starts: bool,
 ) -> None:
-    """Keep the state off the map, and the candidates within the beam. `moving` is the former's."""
+    """Keep the state off the map, which pays `moving`, and the candidates within the beam."""
     prior, best = model.prior, best_state(lattice, fix - 1) if fix else -1
     least = lattice.score[best] if fix else 0.0
     before, away = best, least
