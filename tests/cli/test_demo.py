@@ -16,7 +16,8 @@ def test_the_demo_tells_its_story_and_its_commands_run(wayshift, monkeypatch):
     }
     assert needs["repair"] < needs["w-copy"] < needs["from scratch"]
     monkeypatch.chdir("out/demo")
-    assert "Market Bridge closed; Abbey Bridge" in Path("report.html").read_text("utf-8")
+    page = Path("report.html").read_text("utf-8")
+    assert re.search("<h1>Market Bridge closed;[^<]*Abbey Bridge", page)
     for line in Path(demo.GUIDE).read_text().splitlines()[1:]:
         assert line in text
         wayshift(*shlex.split(line)[1:])
