@@ -33,6 +33,8 @@ Singles = NDArray[np.float32]
 STEADY, SLOWER, FASTER = range(3)
 NOTABLE = math.log(1.25)  # the least shift after which the level before it is remembered
 _SLIGHT = 0.005  # a smaller chance of an unseen jump is not kept
+# Reports are no fair sample, so the edges without one share an error: this much of their drift.
+_SELECTED = 0.4
 NOISE_WEIGHT = 12.0  # traversals that the pooled noise counts for beside an edge's own
 
 
@@ -134,6 +136,11 @@ def pooled_noise(batch: Batch, earlier: float | None) -> float:
         return 0.0
     weight, guess = (NOISE_WEIGHT, earlier**2) if earlier else (2.0, math.expm1(Prior().noise))
     return math.sqrt((total + weight * guess) / (count + weight))
+
+
+def evidence_of(batch: Batch, earlier: float | None) -> Evidence:
+    noise = pooled_noise(batch, earlier)
+    return _reports(batch, noise, noise).evidence
 
 
 def _scatter(batch: Batch) -> tuple[Floats, Floats]:
@@ -280,4 +287,5 @@ def update_edges(
         _write_mixture(state, prior, chances, moves.usual, mixture, edge)
         if not reported:
             _suspect(state, prior, moves, edge)
+            state.shared = math.sqrt(state.shared**2 + _SELECTED**2 * moves.drift[edge])
         mean[edge], variance[edge] = moments(state, prior, 0.0, False)

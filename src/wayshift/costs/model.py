@@ -10,6 +10,7 @@ from wayshift.core.units import DAY, SECONDS_IN, conversion, length_unit, time_u
 from wayshift.costs import forecast
 from wayshift.costs.conditions import Conditions
 from wayshift.costs.failures import ATTEMPTS, Attempts, failure_chance
+from wayshift.costs.library import Library, Situation
 from wayshift.costs.prior import Prior
 from wayshift.costs.refit import refit
 from wayshift.costs.repricing import reprice
@@ -52,6 +53,7 @@ class CostModel:
     lead: float = 0.0  # seconds that undated observations count for, in forgetting failures
     timeline: Timeline | None = None
     logs: tuple[tuple[int, int], ...] = ()  # the rows and the hash of each log without real dates
+    library: Library = field(default_factory=Library)  # of earlier situations
     typical: float = 1.0  # the cost of a typical edge, as of the last batch
     # Both are made on first use: a router that only solves a map needs neither.
     stored_states: States | None = None
@@ -125,6 +127,17 @@ class CostModel:
         mean, nominal = self.mean[some], self.nominal[some]
         priced = (nominal > 0) & (mean > 0)
         return float(np.median(mean[priced] / nominal[priced])) if priced.any() else 1.0
+
+    @property
+    def situation(self) -> Situation:
+        return Situation.of(self.states, self.nominal)
+
+    def recalling(self, situation: Situation) -> "CostModel":
+        """A copy that takes the network to be in an earlier situation."""
+        states, costs = situation.states(self.states, self.nominal), self.mean.copy()
+        model = replace(self, stored_states=states, mean=costs, variance=self.variance.copy())
+        model.publish()
+        return model
 
     def forecast(self) -> forecast.Forecast:
         weekly, conditions = flat(len(self.mean)), Conditions()
@@ -267,6 +280,8 @@ class CostModel:
         if len(repriced):
             model.reprice(repriced, network.costs[repriced])
         model.nominal = network.costs
+        if edges is not None and self.library.situations:
+            model.library = self.library.carried(edges, model.situation)
         return model
 
     def _loadings(self, edges: Ints | slice) -> Floats | float:

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from wayshift.core.arrays import Floats
-from wayshift.costs.batch import NOISE_WEIGHT, Components, Update
+from wayshift.costs.batch import NOISE_WEIGHT, Components, Update, evidence_of
 from wayshift.costs.failures import add_successes
+from wayshift.costs.library import Situation
 from wayshift.costs.model import CostModel, Slips
 from wayshift.costs.replay import Anchor
 from wayshift.costs.screening import Batch
@@ -30,10 +31,32 @@ class Estimator:
                 totals > 0, exposure / np.maximum(totals, 1e-300), 1 / len(model.mean)
             )
         self.exposure = exposure
+        # Only a learner that aims its samples can check a situation that it has recalled.
+        self._remembers = exposure is not None and model.informed and model.timeline is None
+        self._recalled: tuple[int, CostModel] | None = None
 
     def posterior(self, batch: Batch, slips: Slips = (0.0, 0.0)) -> "Posterior":
-        update = Update.of(self.known, batch, self.noise, self.model.now, self.exposure)
-        return Posterior(self.model, update, _revised_slips(self.model.slips, slips))
+        recalled, model = self._recall(batch)
+        known = self.known if recalled is None else model.known()
+        update = Update.of(known, batch, self.noise, model.now, self.exposure)
+        left = self._present if self._remembers else None
+        return Posterior(model, update, _revised_slips(model.slips, slips), left, recalled)
+
+    @cached_property
+    def _present(self) -> Situation:
+        return self.model.situation
+
+    def _recall(self, batch: Batch) -> tuple[int | None, CostModel]:
+        """The situation of the library that the batch shows, if any, and the model to start from."""
+        model, library = self.model, self.model.library
+        if not self._remembers or not library.situations:
+            return None, model
+        at = library.recognise(self._present, evidence_of(batch, self.noise), model.nominal)
+        if at is None:
+            return None, model
+        if not self._recalled or self._recalled[0] != at:
+            self._recalled = at, model.recalling(library.situations[at])
+        return self._recalled
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +66,8 @@ class Posterior:
     before: CostModel
     update: Update
     slips: Slips
+    left: Situation | None = None  # as the batch began, if that is to be remembered
+    recalled: int | None = None  # the situation of the library that `before` is in
 
     @property
     def slip(self) -> float:
@@ -105,6 +130,8 @@ class Posterior:
         model.pin(np.flatnonzero((count > 0) | (np.abs(update.moves.shift) > 0.01)))
         model.publish()
         self._exactly(model.mean)
+        if self.left:
+            model.library = before.library.after(self.left, self.recalled, model.situation)
         return model
 
     def _exactly(self, mean: Floats) -> Floats:

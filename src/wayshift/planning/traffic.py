@@ -5,7 +5,7 @@ import numpy as np
 from wayshift.core.arrays import NO_PAIR, Floats, Ints
 from wayshift.core.jit import kernel
 from wayshift.planning.mdp import Solution, new_tree
-from wayshift.planning.shortest_paths import dijkstra
+from wayshift.planning.shortest_paths import Tree, dijkstra
 from wayshift.planning.task import Task
 
 
@@ -13,19 +13,18 @@ def route_traffic(task: Task, costs: Floats, origins: Ints) -> tuple[Solution, F
     """The shortest paths under these costs, and by edge the share of `origins` that take it."""
     layout, states = task.layout, len(task.terminal)
     tree = new_tree(layout, task.pair_costs(costs))
-    outward = tree.order[: dijkstra(tree, np.flatnonzero(task.terminal))]
+    settled = dijkstra(tree, np.flatnonzero(task.terminal))
     trips = np.bincount(origins, minlength=states) / max(len(origins), 1)
     traffic = np.zeros(len(costs))
-    _send_inward(outward, tree.best, layout.target, layout.edge, trips, traffic)
+    load_tree(tree, settled, trips, traffic)
     return Solution(tree.value, tree.best), traffic
 
 
 @kernel
-def _send_inward(
-    outward: Ints, best: Ints, target: Ints, edge: Ints, trips: Floats, traffic: Floats
-) -> None:
-    for state in outward[::-1]:
-        pair = best[state]
-        if pair != NO_PAIR:
-            traffic[edge[pair]] += trips[state]
-            trips[target[pair]] += trips[state]
+def load_tree(tree: Tree, settled: int, trips: Floats, traffic: Floats) -> None:
+    """Send each state's trips down the tree, adding them to the states and edges that they pass."""
+    for at in range(settled - 1, -1, -1):
+        state = tree.order[at]
+        if tree.best[state] != NO_PAIR:
+            trips[tree.layout.target[tree.best[state]]] += trips[state]
+            traffic[tree.layout.edge[tree.best[state]]] += trips[state]

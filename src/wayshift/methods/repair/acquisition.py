@@ -14,21 +14,23 @@ from wayshift.costs.prior import Prior
 from wayshift.costs.sampling import Posterior
 from wayshift.methods.repair.information import (
     LONGEST,
+    STRETCH,
     InformationValue,
     draw_costs,
-    load_tree,
     weigh_decisions,
 )
 from wayshift.methods.repair.targets import Target, Targets
 from wayshift.planning.mdp import Solution, new_tree
 from wayshift.planning.shortest_paths import dijkstra, price_pairs
 from wayshift.planning.task import Task
+from wayshift.planning.traffic import load_tree
 
 DRAWS = 2  # worlds drawn for each survey
 _WIDER = 4  # times as many destinations show, once, where the traffic is
 _MEMORY = 0.6  # the share of the information kept from one survey to the next
 _WILD = 0.6  # the deviation of log costs in the draws that show which roads could come into use
 _THINNING = 8  # one sample speaks for a stretch of road, so about one edge in this many is asked
+_GOES_ON = 0.9  # the chance that a faster road goes on by one more edge
 _LEAD = 0.1  # the suspicion from which an edge in use is checked for its own sake
 _LEAD_WORTH = 0.1  # and what an error in its cost counts for, beside the same in regret
 
@@ -70,6 +72,7 @@ class Acquisition:
     def exposure(self, mean: Floats, random: np.random.Generator) -> Floats:
         """By edge, in two rows: how much it could matter if it got slower, or faster."""
         nothing, draws = (np.zeros(len(mean)), np.zeros(len(mean), np.float32)), 4
+        self._possible[:] = 0
         for draw in range(draws):
             costs = mean * random.lognormal(0, _WILD, len(mean)) if draw else mean
             traffic = self._weigh(costs, *nothing, 1 / draws, faster=self._possible)[1]
@@ -79,6 +82,7 @@ class Acquisition:
     def recall(self, mean: Floats, previous: Floats) -> None:
         """Weigh the chance that edges are back at their `previous` costs, as when a jam clears."""
         edges = np.flatnonzero(previous < mean)
+        self._once_quicker, self._previous, self._regained = edges[:0], mean[:0], mean[:0]
         if not len(edges):
             return
         ideal, traffic = self._assign(np.minimum(mean, previous))
@@ -93,6 +97,23 @@ class Acquisition:
         unchecked = self.detection[edges] > 0
         costs[edges[unchecked]] = np.minimum(costs[edges], self._previous / 2)[unchecked]
         return costs
+
+    def promise(self, posterior: Posterior) -> Floats:
+        """By edge: how much a faster road that was found may go on there, from 0 to 1."""
+        network, unseen = posterior.before.scales.network, np.ones(len(self._traffic), bool)
+        unseen[posterior.update.batch.edges] = False
+        lead = posterior.update.moves.beside[1] & unseen
+        promise = lead.astype(float)
+        if not lead.any():
+            return promise
+        for near, far in ((network.tail, network.head), (network.head, network.tail)):
+            onward = lead.astype(float)
+            for _ in range(STRETCH):
+                at_node = np.zeros(len(network.nodes))
+                np.maximum.at(at_node, far[onward > 0], onward[onward > 0])
+                onward = np.maximum(onward, _GOES_ON * at_node[near] * unseen)
+            promise = np.maximum(promise, onward)
+        return promise
 
     def survey(self, posterior: Posterior, planned: Callable[[Solution], None]) -> list[float]:
         """Weigh the information afresh. `planned` is shown a solution on the mean costs.
@@ -170,7 +191,8 @@ class Acquisition:
     def _load(self, costs: Floats, target: Target, traffic: Floats) -> float:
         """Send a target's trips along their best ways. Returns what they cost."""
         value, trips = self.solve(costs, target).value, target.trips(len(self._through))
-        load_tree(self._tree, self._settled, trips, self._through, traffic)
+        self._through[:] = trips
+        load_tree(self._tree, self._settled, self._through, traffic)
         return target.cost(value)
 
     def _assign(self, costs: Floats) -> tuple[float, Floats]:

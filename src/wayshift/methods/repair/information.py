@@ -34,18 +34,6 @@ def draw_costs(mixture: Components, normal: Floats, rng: Ints, costs: Floats) ->
         costs[edge] = math.exp(mixture.x[edge, kind] + deviation)
 
 
-@kernel
-def load_tree(tree: Tree, settled: int, trips: Floats, through: Floats, traffic: Floats) -> None:
-    """Send the trips of each state down the tree, adding to each edge's `traffic`."""
-    for state in range(len(trips)):
-        through[state] = trips[state]
-    for at in range(settled - 1, -1, -1):
-        state = tree.order[at]
-        if tree.best[state] != NO_PAIR:
-            through[tree.layout.target[tree.best[state]]] += through[state]
-            traffic[tree.layout.edge[tree.best[state]]] += through[state]
-
-
 @inline
 def _trace(
     tree: Tree, pair: int, rank: Ints, variance: Floats, cycle: Ints

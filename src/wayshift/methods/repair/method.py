@@ -31,6 +31,8 @@ _UNDETECTED = 0.05  # of the tolerance: the gap that changes not yet looked for 
 # A trip makes a detour for a sample if that saves as much over this many later trips. Later trips
 # refine noisy costs anyway, but would never come upon a change that lies off their way.
 _TRIPS_TO_REFINE, _TRIPS_TO_FIND = 100, 600
+_PROMISE = 0.95  # and the most that the promise of a faster road does
+_STALL = 100  # trips in which looking must get somewhere
 _CHEAPEST = 0.3  # of its cost: the most that a sample's worth takes off an edge
 
 
@@ -63,6 +65,21 @@ def _plan(run: Run, belief: CostModel | Posterior) -> Solution:
     return routing_mdp(run.task, belief.mean, belief.slip).solution
 
 
+def _horizon(run: Run) -> float:
+    """The later trips over which a detour must pay.
+
+    A run that follows an adaptation of the same budget is one of a series. The next will doubt all that this
+    one has checked, so a look is of use for half a run on average.
+    """
+    if not run.sources:
+        return _TRIPS_TO_FIND
+    earlier = run.sources[0].router.summary
+    in_series = (
+        earlier.method == Repair.name and run.belief.samples > earlier.steps == run.setting.steps
+    )
+    return min(_TRIPS_TO_FIND, earlier.episodes / 2) if in_series else _TRIPS_TO_FIND
+
+
 class _Rounds:
     """Revise the belief, plan on it, weigh what is at stake, take a batch of samples; repeat."""
 
@@ -72,10 +89,9 @@ class _Rounds:
         origins = task.origins if run.setting.chosen or origins is None else origins
         self.targets = Targets(task, origins, run.random)
         self.acquisition = Acquisition(task, self.targets, run.rng)
-        exposure = self.acquisition.exposure(run.belief.mean, run.random)
-        run.set_exposure(exposure)
-        self.travelled = bool(exposure[0].any())
-        self.acquisition.recall(run.belief.mean, run.belief.previous_costs())
+        self.travelled = self._expose(run.belief)
+        self.recalled: int | None = None
+        self.horizon = _horizon(run)
         usable = np.flatnonzero(task.usable & task.moving)[::-1]
         self.pair_of = np.full(len(task.network.edges), -1, np.int32)
         self.pair_of[task.layout.edge[usable]] = usable
@@ -84,6 +100,13 @@ class _Rounds:
         self.least = max(4, len(usable) // share, run.sampler.batch if run.sampler else 1)
         self.lowest, self.highest, self.idle = np.inf, 0.0, 0
         self.last_look = 0, np.inf  # the trips when `undetected` last fell clearly, and its value
+
+    def _expose(self, belief: CostModel) -> bool:
+        """Find where a change from this belief would matter. Returns whether there is traffic."""
+        exposure = self.acquisition.exposure(belief.mean, self.run.random)
+        self.run.set_exposure(exposure)
+        self.acquisition.recall(belief.mean, belief.previous_costs())
+        return bool(exposure[0].any())
 
     def until_done(self) -> str | None:
         if self.run.task.anywhere and not self.travelled:
@@ -94,6 +117,9 @@ class _Rounds:
 
     def _round(self) -> str | None:
         run, acquisition, posterior = self.run, self.acquisition, self.run.posterior()
+        if posterior.recalled != self.recalled:
+            self.recalled = posterior.recalled
+            self._expose(posterior.before)
         run.estimates = posterior.mean
         gaps = acquisition.survey(
             posterior, (lambda _: None) if run.task.anywhere else run.use_plan
@@ -135,7 +161,7 @@ class _Rounds:
         trips, undetected = self.run.episodes, self.acquisition.undetected
         if undetected < 0.8 * self.last_look[1]:
             self.last_look = trips, undetected
-        stalled = trips > self.last_look[0] + _TRIPS_TO_FIND
+        stalled = trips > self.last_look[0] + _STALL
         return stalled or undetected < _UNDETECTED * self.tolerance
 
     def _may_stop(self, gaps: list[float]) -> bool:
@@ -162,11 +188,12 @@ class _Rounds:
         """Drive whole trips, by routes on which edges worth a sample look cheaper."""
         run, mean = self.run, posterior.mean
         bonus = (
-            _TRIPS_TO_REFINE * self.acquisition.refining()
-            + _TRIPS_TO_FIND * self.acquisition.detection
+            min(_TRIPS_TO_REFINE, self.horizon) * self.acquisition.refining()
+            + self.horizon * self.acquisition.detection
         )
         room = mean - self.acquisition.hoped(_CHEAPEST * mean) + 1e-300
         costs = np.maximum(mean + room * np.expm1(-np.minimum(bonus, 50 * room) / room), 0)
+        costs = np.minimum(costs, mean * (1 - _PROMISE * self.acquisition.promise(posterior)))
         trips = max(1, size * run.episodes // max(run.steps, 1))
         if run.task.anywhere:
             return self._drive_pairs(costs, trips)

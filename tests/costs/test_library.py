@@ -1,0 +1,71 @@
+"""Situations that return."""
+
+import numpy as np
+import pytest
+from cost_worlds import TOWN, error, surveyed
+from scipy.stats import norm
+
+import wayshift as ws
+from wayshift.costs.library import Library, Situation
+from wayshift.costs.shared import Evidence
+
+GOAL = 356
+
+
+def situation(*levels):
+    return Situation(np.array(levels, np.float32), np.full(len(levels), 0.001, np.float32))
+
+
+def test_the_likelihood_is_that_of_a_normal_with_outliers():
+    seen = Evidence(
+        np.array([0, 2]), np.array([0.9, 3.0]), np.array([0.09, 0.04]), np.zeros(2, bool)
+    )
+    miss = seen.y - np.log(2) - (0.1, 0.3)
+    density = norm.pdf(miss, 0, np.sqrt(seen.variance + 0.001)) + 0.03 * norm.pdf(miss, 0, 1.2)
+    found = situation(0.1, 5, 0.3).log_likelihood(seen, np.full(3, 2.0))
+    assert found == pytest.approx(np.log(density).sum(), rel=1e-5)
+
+
+def test_a_full_library_drops_what_is_most_like_something_newer():
+    library, levels = Library(), [0, 5, 5.5, 10, 15, 20, 25]
+    for left, present in zip(levels, levels[1:], strict=False):
+        library = library.after(situation(left), None, situation(present))
+    assert [each.level[0] for each in library.situations] == [0, 5.5, 10, 15, 20]
+    assert library.after(situation(25), None, situation(25.01)).situations == library.situations
+
+
+@pytest.fixture(scope="module")
+def story():
+    """The usual costs, those of a rush hour, and a router that has seen both in turn."""
+    rng, usual, router = surveyed()
+    rush = usual * rng.lognormal(0.3, 0.4, len(usual))
+    return (
+        usual,
+        rush,
+        ws.adapt(router, ws.Simulator(TOWN, rush, 0.3), ws.Repair(tolerance=0), 3000, goal=GOAL),
+    )
+
+
+def test_a_few_samples_bring_back_all_of_an_earlier_situation(story, tmp_path):
+    usual, rush, router = story
+    router.save(tmp_path / "model.npz")
+    back = ws.adapt(ws.load(tmp_path / "model.npz"), ws.Simulator(TOWN, usual, 0.3), steps=30)
+    assert error(back.edge_costs(), usual) < 0.1 and error(router.edge_costs(), usual) > 0.3
+    again = ws.adapt(back, ws.Simulator(TOWN, rush, 0.3), steps=31)
+    assert error(again.edge_costs(), rush) < 1.15 * error(router.edge_costs(), rush)
+
+
+def test_nothing_is_recalled_while_nothing_changes(story):
+    _, rush, router = story
+    for seed in range(3):
+        later = ws.adapt(router, ws.Simulator(TOWN, rush, 0.3), steps=200, seed=seed)
+        assert error(later.edge_costs(), rush) < 1.05 * error(router.edge_costs(), rush)
+
+
+def test_the_library_follows_its_edges_to_another_network(story):
+    usual, _, router = story
+    order = np.arange(len(usual))[::-1]
+    ends = TOWN.tails[order], TOWN.heads[order]
+    other = ws.Network.from_edges(*ends, TOWN.costs[order], ids=order, about=TOWN.about)
+    back = ws.adapt(router, ws.Simulator(other, usual[order], 0.3), steps=30)
+    assert error(back.edge_costs(), usual[order]) < 0.1
