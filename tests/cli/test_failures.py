@@ -92,7 +92,7 @@ def test_a_fault_of_ours_is_one_line_with_its_own_status(wayshift, room, monkeyp
 @pytest.mark.parametrize(
     ("twice", "message"),
     [
-        ("--trips a.csv --trips b.csv", "--trips is given 2 times"),
+        ("--true-costs a.csv --true-costs b.csv", "--true-costs is given 2 times"),
         ("--output other.npz", "--output is given 2 times"),
         ("--zones --no-zones", "--zones is given 2 times"),
         ("--method q-learning --set epsilon=0.1 --set epsilon=0.2", "gives epsilon twice"),

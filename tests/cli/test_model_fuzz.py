@@ -47,7 +47,7 @@ def use(wayshift, kind, status=None):
 
 
 def mutated_array(rng, array):
-    array, trick = array.copy(), rng.integers(10)
+    array, trick = np.atleast_1d(array.copy()), rng.integers(10)
     if trick == 0:
         return [array[:-1], array[:0], np.concatenate([array, array]), array[None]][rng.integers(4)]
     if trick == 1 or not array.size:

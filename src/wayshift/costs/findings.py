@@ -64,7 +64,9 @@ def change_points(model: CostModel) -> list[ChangePoint]:
 
 def regional_changes(before: CostModel, after: CostModel, network: Network) -> list[str]:
     """A sentence for each of the largest regions whose costs moved together."""
-    found = sorted(shifted_regions(before.mean, after), key=lambda r: -len(r[0]) * abs(r[2]))
+    found = sorted(
+        shifted_regions(before.mean, doubts(before), after), key=lambda r: -len(r[0]) * abs(r[2])
+    )
     priced = np.count_nonzero((before.mean > 0) & (after.mean > 0))
     return [
         f"{_named(network, edges, scale, len(edges) >= _WHOLE * int(priced))} {_slower(size)}."
@@ -72,8 +74,20 @@ def regional_changes(before: CostModel, after: CostModel, network: Network) -> l
     ]
 
 
-def shifted_regions(before: Floats, after: CostModel) -> list[tuple[Ints, str, float]]:
-    """The edges, the scale and the log shift of each region that moved from the costs `before`."""
+def doubts(model: CostModel) -> Floats:
+    """By edge: the variance of its cost. It is vast if a learnt model never saw the edge."""
+    if not model.samples or model.exact:
+        return model.variance
+    return np.where(model.states["count"] > 0, model.variance, (1e3 * model.mean) ** 2)
+
+
+def shifted_regions(
+    before: Floats, doubt: Floats, after: CostModel
+) -> list[tuple[Ints, str, float]]:
+    """The edges, the scale and the log shift of each region that moved from the costs `before`.
+
+    `doubt` has their `doubts`.
+    """
     priced = np.flatnonzero((before > 0) & (after.mean > 0))
     shift = np.log(after.mean[priced] / before[priced])
     if np.count_nonzero(np.abs(shift) > _WORTH_SAYING) < 3:
@@ -81,6 +95,7 @@ def shifted_regions(before: Floats, after: CostModel) -> list[tuple[Ints, str, f
     some = slice(None, None, len(priced) // _MOST_EDGES + 1)
     edges, flat = priced[some], np.full(len(priced[some]), 0.02)
     variance = np.minimum(after.variance[edges] / after.mean[edges] ** 2, 0.01) + 0.03**2
+    variance += doubt[edges] / before[edges] ** 2
     regions = find_regions(after.scales, Residuals(edges, shift[some], variance, flat))
     moved = np.abs(shift) > _WORTH_SAYING
     if max((moved & (shift > 0)).mean(), (moved & (shift < 0)).mean()) >= _WHOLE:

@@ -46,6 +46,8 @@ def take_log(model: CostModel, record: Record, usable: Flags, live: bool = False
     other_unit, time = model.adopt_unit(record.unit), (ends or trips).time
     if not (calendar := is_calendar(time, record.dated)):
         trips, ends = _unseen(model, trips, ends)
+    elif trips.key is not None and not live:  # a live router has taken the keys
+        trips = take_keys(model, trips, other_unit)
     if time is None:
         logged = _take_undated(model, trips, ends, usable, other_unit, record.exact)
     else:
@@ -56,6 +58,15 @@ def take_log(model: CostModel, record: Record, usable: Flags, live: bool = False
         )
     logged.model.publish()
     return logged
+
+
+def take_keys(model: CostModel, legs: Trips, other_unit: float = 0.0) -> Trips:
+    """The legs whose pings are new, which the model now notes. A new match may cut them anew."""
+    assert legs.key is not None and legs.time is not None
+    timeline = begin_timeline(model, float(legs.time.max()), other_unit)
+    model.timeline = replace(timeline, keys=np.union1d(timeline.keys, legs.key[legs.key > 0]))
+    new = ~np.isin(legs.key, timeline.keys)
+    return legs if new.all() else legs.take(new)
 
 
 def in_unit_of(model: CostModel, record: Record) -> tuple[Trips, TripEnds | None]:

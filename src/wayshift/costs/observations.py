@@ -25,20 +25,21 @@ class Trips:
     failed: Flags | None = None  # the attempt did not get through; None if all did
     share: Floats | None = None  # by item of a path: how much of the edge it covers; None if all
     vehicles: Floats | None = None  # whose mean each duration is; None if each is one vehicle's
+    key: Ints | None = None  # of the pings that a row was cut from, or 0; rows may share one
 
     def __len__(self) -> int:
         return len(self.cost)
 
     def take(self, rows: Any) -> "Trips":
         """The rows at these positions, or those marked."""
-        time, failed, vehicles = _taken(rows, self.time, self.failed, self.vehicles)
+        time, failed, *more = _taken(rows, self.time, self.failed, self.vehicles, self.key)
         failed = failed if failed is not None and failed.any() else None
         if self.first is None:
-            return Trips(self.edge[rows], self.cost[rows], time, None, failed, None, vehicles)
+            return Trips(self.edge[rows], self.cost[rows], time, None, failed, None, *more)
         rows = np.arange(len(self))[rows]
         paths = Ragged(self.first, self.edge).take(rows)
         share = None if self.share is None else Ragged(self.first, self.share).take(rows).values
-        return Trips(paths.values, self.cost[rows], time, paths.first, failed, share, vehicles)
+        return Trips(paths.values, self.cost[rows], time, paths.first, failed, share, *more)
 
     @classmethod
     def joined(cls, parts: Sequence["Trips"]) -> "Trips":
@@ -54,6 +55,7 @@ class Trips:
             _stacked([part.failed for part in parts], rows, False),
             _stacked([part.share for part in parts], items, 1.0),
             _stacked([part.vehicles for part in parts], rows, 1.0),
+            _stacked([part.key for part in parts], rows, np.uint64(0)),
         )
 
     @property

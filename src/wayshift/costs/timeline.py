@@ -30,6 +30,7 @@ class Timeline:
     totals: Totals | None = None
     conditions: Conditions = field(default_factory=Conditions)  # as the totals show them
     paces: Paces | None = None  # behind the conditions
+    keys: Ints = field(default_factory=lambda: np.zeros(0, np.uint64))  # of all the pings given
     inherited: Inherited | None = None
     start: Start | None = None  # if it is there, any edge's rows can be replayed alone
     fitted: int = 0  # observations at the last fit

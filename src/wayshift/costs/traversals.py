@@ -49,10 +49,10 @@ def take_traversals(known: Known, timeline: Timeline, periods: int) -> tuple[Kno
     rows.take(known, weekly, False)
     weekly = fitted(rows.residuals(weekly), weekly)
     states, prior = rows.take(known, weekly, True)
-    if timeline.weekly.profile.any():  # whole trips show best what a trip's edges share
-        prior = prior._replace(correlation=known.prior.correlation, overhead=known.prior.overhead)
-        if timeline.totals and len(timeline.totals) > len(series.time):
-            weekly = weekly._replace(share=timeline.weekly.share)
+    prior = prior._replace(overhead=known.prior.overhead)
+    if timeline.weekly.profile.any() and len(timeline.totals or ()) > len(series.time):
+        prior = prior._replace(correlation=known.prior.correlation)  # most rows are totals
+        weekly = weekly._replace(share=timeline.weekly.share)
     timeline = replace(timeline, weekly=added(timeline.weekly, weekly), start=rows.start)
     return known.after(states, prior), timeline
 

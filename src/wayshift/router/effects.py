@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
-from wayshift.costs.findings import shifted_regions
+from wayshift.costs.findings import doubts, shifted_regions
 from wayshift.network.matching import Match, carry, forward, match, merge
 from wayshift.planning.assignment import demand_of
 from wayshift.planning.demand import Demand, checked_demand
@@ -142,7 +142,10 @@ def altered_edges(before: Router, after: Router, found: Match) -> tuple[Flags, F
     altered = found.repriced | (carry(before.network.usable, found.edges, False) != network.usable)
     altered[after.trace.changed] = True
     if after.belief.samples > before.belief.samples and before.unit == after.unit:
-        for edges, _, _ in shifted_regions(carry(before.belief.mean, found.edges, 0), after.belief):
+        mean, variance = (
+            carry(each, found.edges, 0) for each in (before.belief.mean, doubts(before.belief))
+        )
+        for edges, _, _ in shifted_regions(mean, variance, after.belief):
             altered[edges] = True
     return altered, np.append(altered, True)[forward(found.edges, len(before.network.edges))]
 

@@ -144,3 +144,16 @@ def test_what_cannot_be_matched_is_refused_with_its_cause(network, pings, cause)
     for use in (ws.match_pings, lambda *given: ws.learn(ws.TripLog(*given))):
         with pytest.raises(ws.InputError, match=f"^The trip table: .*{cause}"):
             use(network, pings)
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_pings_that_come_again_count_once(live, tmp_path):
+    network, first, second = avenue(), drive(), drive("lorry", NOON + 600)
+    ws.learn(ws.TripLog(network, first)).save(tmp_path / "model.npz")
+    router, both = ws.load(tmp_path / "model.npz"), ws.TripLog(network, pl.concat([first, second]))
+    before = router.belief.samples
+    if live:
+        router.observe_trips(both)
+    else:
+        router = ws.adapt(router, both)
+    assert router.belief.samples - before == pytest.approx(before, abs=1)

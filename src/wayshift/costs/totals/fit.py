@@ -135,7 +135,7 @@ class Fit:
         self.tables = self.basis.tables(self.values[self.basis.active, None])[:, 0]
         found, averaged = self._design.at(self.tables), self.sample.averaged
         self.jacobian, self.concentration = found.jacobian, found.concentration
-        miss = self.sample.log_duration - found.log_mean
+        self.log_duration_over_mean = miss = self.sample.log_duration - found.log_mean
         centred = miss + self.noise.variance(found.concentration) * averaged / 2
         self.noise = self.noise.refitted(centred / averaged**0.5, found.concentration, self.fitted)
         self._noise_variance = self.noise.variance(found.concentration) * averaged

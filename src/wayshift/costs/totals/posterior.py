@@ -10,6 +10,7 @@ from wayshift.core.units import DAY
 from wayshift.costs.batch import NOISE_WEIGHT, NOTABLE
 from wayshift.costs.conditions import Conditions, Paces, fit_conditions
 from wayshift.costs.prior import Prior
+from wayshift.costs.screening import fault_bound
 from wayshift.costs.shared import Known
 from wayshift.costs.state import FREE, States
 from wayshift.costs.totals.delays import count_delays
@@ -45,7 +46,7 @@ def take_totals(known: Known, totals: Totals, clock: Clock | None = None) -> Lea
     uses = np.bincount(fit.sample.legs.edge, minlength=len(centre))
     counted = known.states.copy()
     left_out = count_delays(fit, totals.time, counted, known.prior)
-    overhead = 0.0
+    shift, overhead = shift + _balanced(fit, totals, counted, known.prior), 0.0
     if totals.ends:
         shift += _calibrated(learner)
         usual = shift + math.log(np.average(np.exp(centre), weights=uses))
@@ -64,6 +65,23 @@ def take_totals(known: Known, totals: Totals, clock: Clock | None = None) -> Lea
         overhead=overhead or known.prior.overhead,
     )
     return Learnt(states, prior, added(clock.weekly, weekly), conditions, paces, left_out)
+
+
+def _balanced(fit: Fit, totals: Totals, states: States, prior: Prior) -> float:
+    """The log factor that makes the legs between pings add up to the time that they took.
+
+    Such a leg's duration is given and its distance is random, so a fit to logarithms is biased.
+    """
+    if not totals.paths or totals.paths.key is None:
+        return 0.0
+    legs, rows = fit.sample.legs, fit.sample.rows
+    cut = np.append(totals.paths.key > 0, np.zeros(len(totals.ends or ()), bool))[rows]
+    kept = cut & (np.abs(fit.log_duration_over_mean) < math.log(fault_bound(prior)))
+    delay = (states["delay"] / np.maximum(states["count"], 1)).astype(np.float32)[legs.edge]
+    delayed, whole = (np.add.reduceat(c, legs.first[:-1]) for c in (legs.cost * delay, legs.cost))
+    took = totals.cost[rows]
+    said = took * np.exp(-fit.log_duration_over_mean) * (1 + delayed / (whole + 1e-30))
+    return math.log(took[kept].sum() / said[kept].sum()) * cut.mean() if kept.any() else 0.0
 
 
 def _calibrated(learner: Learner) -> float:

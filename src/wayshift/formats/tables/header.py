@@ -179,10 +179,11 @@ def _is_data(header: Header, lines: list[str], columns: Columns) -> bool:
 
 
 def _missing(places: Mapping[str, int], columns: Columns, needs: Needs) -> list[str]:
+    """The fewest columns that would do. Among equals, those that an option can name."""
     chosen = [key for key, column in columns.items() if column.chosen is not None]
     nearest = sorted(needs, key=lambda need: -len(places.keys() & need))
     gaps = ([key for key in (*chosen, *need) if key not in places] for need in nearest)
-    return min(gaps, key=len)
+    return min(gaps, key=lambda gap: (len(gap), not all(columns[key].option for key in gap)))
 
 
 def _by_number(lines: list[str], places: dict[str, int]) -> Header:

@@ -94,6 +94,7 @@ def joined_trips(pieces: Iterable[Trips]) -> Trips:
     """Rows of edges and of paths, in order. If every path is one whole edge, they are edges."""
     edge, share, sizes = _Column(np.int32), _Column(float, 1), _Column(np.uint32, 1)
     cost, time, failed, vehicles = _Column(float), _Column(float), _Column(bool), _Column(float, 1)
+    key = _Column(np.uint64)
     for piece in filter(len, pieces):
         rows, items = len(piece), len(piece.edge)
         edge.add(piece.edge, items)
@@ -102,13 +103,14 @@ def joined_trips(pieces: Iterable[Trips]) -> Trips:
         cost.add(piece.cost, rows)
         time.add(piece.time, rows)
         failed.add(piece.failed, rows)
+        key.add(piece.key, rows)
         vehicles.add(_unless_ones(piece.vehicles), rows)
     if not cost.data:
         return Trips(np.zeros(0, np.int32), np.zeros(0))
     first: Ints | None = offsets(sizes.array()) if sizes.data else None
     if first is None and share.data:
         first = np.arange(sizes.lacking + 1, dtype=np.uint32)
-    more = failed.array(), share.array(), vehicles.array()
+    more = failed.array(), share.array(), vehicles.array(), key.array()
     return Trips(edge.array(), cost.array(), time.array(), first, *more)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from wayshift.core.arrays import Floats, offsets
+from wayshift.core.arrays import Floats, Ints, offsets
 from wayshift.core.errors import InputError
 from wayshift.core.units import SECONDS_IN, time_unit
 from wayshift.costs.observations import Trips
@@ -49,10 +49,17 @@ class PingLog:
             self.pings, self.vehicles, self._repeats = _in_order(rows, network)
 
     def __call__(self, costs: Floats | None) -> Log:
-        matcher, unit = self._matcher(costs), self.unit
+        matcher, unit, minutes = self._matcher(costs), self.unit, _Minutes(self.pings)
         trips = joined_trips(
-            Trips(edge, seconds / SECONDS_IN[unit], clock, offsets(sizes), share=share)
-            for seconds, clock, sizes, edge, share in matcher.legs()
+            Trips(
+                edge,
+                seconds / SECONDS_IN[unit],
+                clock,
+                offsets(sizes),
+                share=share,
+                key=minutes.keys(track, clock),
+            )
+            for seconds, clock, track, sizes, edge, share in matcher.legs()
         )
         notes = self._notes(matcher, len(trips))
         return Log(trips, self.skipped, notes, unit, True, self.times.dated, self.times.timezone)
@@ -105,6 +112,24 @@ class PingLog:
                 f"{spell_point(network, middle)}. {' '.join(notes)}"
             )
         return (*notes, self.times.note) if self.times.note else notes
+
+
+class _Minutes:
+    """Each minute of a track is known by its first ping, however its legs are cut."""
+
+    def __init__(self, pings: Pings) -> None:
+        self._minutes, first = np.unique(_minute(pings.track, pings.clock), return_index=True)
+        spots = np.rint(10 * pings.point[first].view(float)).astype(np.int64).astype(np.int32)
+        rows = offsets(np.full(len(first), 2))
+        self._keys = Trips(spots.ravel(), np.zeros(len(first)), pings.time[first], rows).hashes()
+
+    def keys(self, track: Ints, clock: Floats) -> Ints:
+        """Of the latest minute with a ping, at each of these times."""
+        return self._keys[self._minutes.searchsorted(_minute(track, clock), "right") - 1]
+
+
+def _minute(track: Ints, clock: Floats) -> Ints:
+    return (track.astype(np.int64) << 33) + (clock // 60).astype(np.int64)
 
 
 def _check_clocks(tables: Mapping[str, PingTable]) -> None:

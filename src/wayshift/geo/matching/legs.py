@@ -18,6 +18,7 @@ _TIMED = 0.5  # of an edge's time: a node is timed well between pings that are n
 class Legs(NamedTuple):
     seconds: Floats
     clock: Floats  # at its start
+    track: Ints
     sizes: Ints  # its number of items
     edge: Ints  # by item, leg after leg
     share: Floats  # by item: how much of the edge's cost the leg covers
@@ -40,7 +41,8 @@ def cut_legs(network: Network, drives: Drives, shortest: float) -> Legs:
     share[bounds[1:][short] - 1] = cost_share(network, drives, last[short], end[short])
     share[bounds[:-1]] -= cost_share(network, drives, first, start)
     clock = drives.clock(elapsed[leg], ping[leg])
-    return Legs(elapsed[leg + 1] - elapsed[leg], clock, sizes, edge, np.maximum(share, 0))
+    seconds, track = elapsed[leg + 1] - elapsed[leg], drives.pings.track[ping[leg].astype(int)]
+    return Legs(seconds, clock, track, sizes, edge, np.maximum(share, 0))
 
 
 def _knots(drives: Drives) -> tuple[Floats, Floats, Ints, Ints]:

@@ -12,6 +12,7 @@ from wayshift.core.limits import MAX_COST
 from wayshift.costs.conditions import Conditions, Paces
 from wayshift.costs.failures import ATTEMPTS
 from wayshift.costs.history import History
+from wayshift.costs.library import Library, Situation
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import TripEnds, Trips
 from wayshift.costs.prior import Prior
@@ -64,6 +65,10 @@ def pack_costs(model: CostModel, network: Network, archive: Archive) -> None:
         arrays["belief.mapped"] = model.mapped
     for name, records in (("states", model.stored_states), ("attempts", model.stored_attempts)):
         arrays |= {} if records is None else _columns(name, records)
+    for name, rows in zip(
+        Situation._fields, zip(*model.library.situations, strict=True), strict=False
+    ):
+        arrays[f"library.{name}"] = np.array(rows)
     archive.arrays |= arrays
     if model.timeline is not None:
         _pack_timeline(model.timeline, archive)
@@ -74,6 +79,7 @@ def _pack_timeline(timeline: Timeline, archive: Archive) -> None:
     archive.header["timeline"] = numbers
     archive.arrays |= _columns("anchor", timeline.anchor.states)
     archive.arrays["anchor.since"] = timeline.anchor.time
+    archive.arrays["timeline.keys"] = timeline.keys
     names = "rows", "failures", "weekly", "inherited", "start", "conditions", "paces"
     parts = {name: getattr(timeline, name) for name in names}
     if totals := timeline.totals:
@@ -126,6 +132,10 @@ def unpack_costs(archive: Archive, network: Network) -> CostModel:
         model.stored_states = _records(archive, "states", STATE, edges)
     if "attempts.clock" in archive.arrays:
         model.stored_attempts = _records(archive, "attempts", ATTEMPTS, edges)
+    if "library.level" in archive.arrays:
+        levels = archive.get("library.level", np.float32, None, edges, within=_LOGS)
+        variances = archive.get("library.variance", np.float32, *levels.shape, within=(0, 1e35))
+        model.library = Library(tuple(map(Situation, levels, variances)))
     if "timeline" in archive.header:
         model.timeline = _timeline(archive, edges)
     return model
@@ -155,6 +165,7 @@ def _timeline(archive: Archive, edges: int) -> Timeline:
         anchor=Anchor(_records(archive, "anchor", STATE, edges), since),
         weekly=_weekly(archive, edges),
         totals=_totals(archive, edges) if "ends.open_until" in archive.arrays else None,
+        keys=archive.get("timeline.keys", np.uint64, None),
         conditions=_conditions(archive),
         paces=_paces(archive) if "paces.time" in archive.arrays else None,
         inherited=_inherited(archive, edges) if "inherited.edges" in archive.arrays else None,
@@ -249,9 +260,10 @@ def _paths(archive: Archive, edges: int) -> Trips:
     expect(np.all(first[1:] > first[:-1]), "paths.first")
     failed = _optional(archive, "paths.failed", bool, len(cost))
     share = _optional(archive, "paths.share", np.float64, len(edge), (0, 1e6))
+    key = _optional(archive, "paths.key", np.uint64, len(cost))
     vehicles = _optional(archive, "paths.vehicles", np.float64, len(cost), _COUNTS)
     time = archive.get("paths.time", np.float64, len(cost), within=_TIMES)
-    return Trips(edge, cost, time, first, failed, share, vehicles)
+    return Trips(edge, cost, time, first, failed, share, vehicles, key)
 
 
 def _inherited(archive: Archive, edges: int) -> Inherited:
