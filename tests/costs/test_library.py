@@ -1,5 +1,7 @@
 """Situations that return."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from cost_worlds import TOWN, error, surveyed
@@ -28,7 +30,7 @@ def test_the_likelihood_is_that_of_a_normal_with_outliers():
 
 def test_a_full_library_drops_what_is_most_like_something_newer():
     library, levels = Library(), [0, 5, 5.5, 10, 15, 20, 25]
-    for left, present in zip(levels, levels[1:], strict=False):
+    for left, present in pairwise(levels):
         library = library.after(situation(left), None, situation(present))
     assert [each.level[0] for each in library.situations] == [0, 5.5, 10, 15, 20]
     assert library.after(situation(25), None, situation(25.01)).situations == library.situations

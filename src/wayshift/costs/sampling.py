@@ -47,7 +47,7 @@ class Estimator:
         return self.model.situation
 
     def _recall(self, batch: Batch) -> tuple[int | None, CostModel]:
-        """The situation of the library that the batch shows, if any, and the model to start from."""
+        """The situation that the batch shows to be back, if any, and the model to start from."""
         model, library = self.model, self.model.library
         if not self._remembers or not library.situations:
             return None, model

@@ -32,6 +32,10 @@ class TakenLog:
     @classmethod
     def of(cls, model: CostModel, record: Record, network: Network) -> "TakenLog":
         """`model` may be altered."""
+        if record.timezone and model.timeline is not None:
+            from wayshift.formats.trips.zones import in_zone  # it needs Polars
+
+            record = in_zone(record, model.timeline.timezone)
         notes, earlier = list(record.notes), change_points(model)
         if not record.unit_stated and time_unit(model.unit) not in (None, record.unit):
             notes += [f"The log names no unit, so it was read in the model's: {model.unit}."]

@@ -79,8 +79,12 @@ def moment_on(network: NetworkParts, moment: datetime | str) -> datetime:
         given = datetime.min
     if not 1900 < given.year < 9999:
         raise InputError(f'{str(moment)!r} is not a date and time. Write it as "2024-03-04 08:15".')
-    zone = network.about.timezone or (windows.zone_at(_position(network)) if given.tzinfo else "")
-    return windows.on_clock(given, zone)
+    return windows.on_clock(given, zone_of(network)) if given.tzinfo else given
+
+
+def zone_of(network: NetworkParts) -> str:
+    """The time zone in which the map lies; empty if that is not known."""
+    return network.about.timezone or windows.zone_at(_position(network))
 
 
 def listed_windows(network: NetworkParts) -> dict[int, list[str]]:
@@ -106,9 +110,7 @@ def with_windows(network: N, added: Mapping[int, Iterable[str]], lifted: Iterabl
     sizes, edges = np.zeros(len(network.edges), int), sorted(listed)
     sizes[edges] = [len(listed[edge]) for edge in edges]
     rows = Ragged.of(sizes, np.array([window for e in edges for window in listed[e]], TEXT))
-    about = replace(
-        network.about, timezone=network.about.timezone or windows.zone_at(_position(network))
-    )
+    about = replace(network.about, timezone=zone_of(network))
     return replace(network, details={**network.details, WINDOWS: rows}, about=about)
 
 

@@ -356,19 +356,19 @@ class Router:
 
         They show at once how slow the whole network is. The rest follows at the next refit.
         """
+        from wayshift.formats.trips.zones import in_zone
         from wayshift.worlds.trip_log import Recorded, TripLog
 
         belief, network = self.belief, self.network
         zone = belief.timeline.timezone if belief.timeline is not None else None
         if not isinstance(trips, Recorded):
-            options |= {"timezone": zone} if zone else {}
             trips = TripLog(network, trips, **options)
         if not np.array_equal(trips.network.edge_ids, network.edge_ids):
             raise InputError("These trips were read on another network. Give them to adapt.")
         record = trips.record(None, belief.mean * belief.seconds if time_unit(self.unit) else None)
         with self._lock:
             self._deferred.settle()
-            self._state.observe_log(record)
+            self._state.observe_log(in_zone(record, zone))
 
     @locked
     def predict(self, trips: Any, **options: Any) -> "pl.DataFrame":

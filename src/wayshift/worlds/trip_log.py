@@ -84,9 +84,13 @@ class TripLog(Recorded):
 
     def _log(self, seconds: Floats | None = None) -> "Log":
         from wayshift.formats.trips.log import joined_logs
+        from wayshift.formats.trips.zones import on_map_clock
 
-        parts = self._parts.items()
-        self._latest = joined_logs({n: log(seconds) if callable(log) else log for n, log in parts})
+        logs = {name: log(seconds) if callable(log) else log for name, log in self._parts.items()}
+        zone = self.options.get("timezone")
+        self._latest = joined_logs(
+            {n: on_map_clock(log, self.network, zone) for n, log in logs.items()}
+        )
         return self._latest
 
     def record(self, steps: int | None, seconds: Floats | None = None) -> Record:

@@ -120,3 +120,20 @@ def test_trips_from_one_origin_stop_although_most_roads_are_not_worth_a_detour()
     world = ws.Simulator(ws.Network.from_grid(free), noise=0.3)
     new = ws.adapt(ws.learn(world, (10, 7)), world, origins=[(0, 7)])
     assert new.steps < 50_000 and "tolerance" in new.summary.stopped
+
+
+def test_trips_follow_a_faster_road_and_the_run_soon_stops():
+    steps = []
+    for seed in range(4):
+        world, costs, router = learnt_town(seed)
+        changed, _ = harmful(router, world, costs, 0.2, np.random.default_rng(seed))
+        after = ws.adapt(router, changed, starts="demand", seed=seed)
+        steps.append(after.steps)
+        assert after.summary.gap < 0.01
+    assert np.median(steps) < 6000
+
+
+def test_a_series_of_short_runs_makes_few_detours():
+    world, _, router = learnt_town(0)
+    steady = ws.ChangingSimulator(world, {3000: {}, 6000: {}})
+    assert ws.track(router, steady, session=500).regret < 0.015

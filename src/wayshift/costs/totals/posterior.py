@@ -58,13 +58,13 @@ def take_totals(known: Known, totals: Totals, clock: Clock | None = None) -> Lea
     states["shared"] = shared
     if clock.calendar:
         states["time"][uses > 0] = np.maximum(states["time"][uses > 0], totals.time.max())
-    noise = math.log1p(fit.noise.own + fit.noise.common) + 1e-12
-    prior = known.prior._replace(
-        noise=noise,
-        correlation=math.log1p(fit.noise.common) / noise,
-        overhead=overhead or known.prior.overhead,
-    )
+    prior = _with_noise(known.prior, fit.noise)._replace(overhead=overhead or known.prior.overhead)
     return Learnt(states, prior, added(clock.weekly, weekly), conditions, paces, left_out)
+
+
+def _with_noise(prior: Prior, noise: Noise) -> Prior:
+    whole = math.log1p(noise.own + noise.common) + 1e-12
+    return prior._replace(noise=whole, correlation=math.log1p(noise.common) / whole)
 
 
 def _balanced(fit: Fit, totals: Totals, states: States, prior: Prior) -> float:

@@ -183,7 +183,8 @@ def _missing(places: Mapping[str, int], columns: Columns, needs: Needs) -> list[
     chosen = [key for key, column in columns.items() if column.chosen is not None]
     nearest = sorted(needs, key=lambda need: -len(places.keys() & need))
     gaps = ([key for key in (*chosen, *need) if key not in places] for need in nearest)
-    return min(gaps, key=lambda gap: (len(gap), not all(columns[key].option for key in gap)))
+    named = {key for key, column in columns.items() if column.option}
+    return min(gaps, key=lambda gap: (len(gap), not named.issuperset(gap)))
 
 
 def _by_number(lines: list[str], places: dict[str, int]) -> Header:

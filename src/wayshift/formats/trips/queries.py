@@ -13,6 +13,7 @@ from wayshift.formats.tables.table import Table
 from wayshift.formats.trips.columns import LogOptions, open_log
 from wayshift.formats.trips.log import Log
 from wayshift.formats.trips.read import Reader
+from wayshift.formats.trips.zones import on_map_clock
 from wayshift.network.network import Network
 
 
@@ -44,7 +45,8 @@ def read_queries(source: Any, network: Network, options: LogOptions | None = Non
     table = open_log(source, options, need_durations=False)
     with naming(table.path):
         reader = Reader(table, network, options, row_for_row=True)
-        log, lines = reader.read(), np.concatenate(reader.lines).astype(np.int64)
+        log = on_map_clock(reader.read(), network, options.timezone)
+        lines = np.concatenate(reader.lines).astype(np.int64)
         if isinstance(source, pl.DataFrame):
             return Queries(log, lines - 1, len(source), source)
         every = table.own_lines()

@@ -56,11 +56,11 @@ def find_times(
         return _as_written(table, keys, spelling, timezone)
     utc = _as_written(table, keys, spelling, "UTC")
     if timezone in (None, "UTC"):
-        return Times(utc.quick, utc.careful, _zone_note("UTC"), utc.dated, "UTC")
+        return Times(utc.quick, utc.careful, zone_note("UTC"), utc.dated, "UTC")
     if not utc.dated:
         raise InputError(f"{shown(title)} has no dates, so it cannot be put in {timezone} time.")
     quick, careful = (local_seconds(seconds, timezone) for seconds in (utc.quick, utc.careful))
-    return Times(quick, careful, _zone_note(timezone), True, timezone)
+    return Times(quick, careful, zone_note(timezone), True, timezone)
 
 
 def _as_written(table: Table, keys: list[str], spelling: str | None, timezone: str | None) -> Times:
@@ -71,7 +71,7 @@ def _as_written(table: Table, keys: list[str], spelling: str | None, timezone: s
         zone = (timezone or kind.time_zone) if kind.time_zone else None
         stamp = pl.col(keys[-1])
         seconds = clock_seconds(stamp.dt.convert_time_zone(zone) if zone else stamp)
-        return Times(seconds, pl.lit(None, pl.Float64), _zone_note(zone), True, zone or timezone)
+        return Times(seconds, pl.lit(None, pl.Float64), zone_note(zone), True, zone or timezone)
     if spelling and "%" in spelling:
         return _by_pattern(table, pl.concat_str(keys, separator=" "), spelling, timezone)
     if _is_numeric(table, keys[-1]):
@@ -119,7 +119,7 @@ def _is_numeric(table: Table, key: str) -> bool:
     return bool(rows.select(plain.mean()).item() > 0.5)
 
 
-def _zone_note(zone: str | None) -> str:
+def zone_note(zone: str | None) -> str:
     advice = " For local time, name a zone with --timezone (timezone= in Python)."
     return f"Times of day are in {zone}.{advice * (zone == 'UTC')}" if zone else ""
 
@@ -138,7 +138,7 @@ def _by_pattern(table: Table, text: pl.Expr, pattern: str, timezone: str | None)
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{_OPTION} is not a valid pattern: {str(error)[:100]}") from error
     zone = (timezone or "UTC") if zoned else None
-    return Times(seconds, seconds, _zone_note(zone), dated, zone or timezone)
+    return Times(seconds, seconds, zone_note(zone), dated, zone or timezone)
 
 
 def _numbers(table: Table, keys: list[str], spelling: str | None, timezone: str | None) -> Times:
@@ -152,7 +152,7 @@ def _numbers(table: Table, keys: list[str], spelling: str | None, timezone: str 
     if spelling not in _COUNTS and typical >= 1e8:
         scale = next((s for s in (1, 1e3, 1e6) if typical / s < 1e11), 1e9)
         quick, careful = (local_seconds(number / scale, timezone) for number in (quick, careful))
-        return Times(quick, careful, _zone_note(timezone or "UTC"), True, timezone or "UTC")
+        return Times(quick, careful, zone_note(timezone or "UTC"), True, timezone or "UTC")
     order = spelling
     if spelling not in _COUNTS:
         spelling = "hours" if simplify(table.title(key)).startswith("hour") else "seconds"
@@ -198,7 +198,7 @@ def _written(table: Table, text: pl.Expr, order: str | None, timezone: str | Non
     )
     zone = (timezone or ("UTC" if offsets == [0] else None)) if offsets else None
     quick = _shortcut(rows, text, careful, order, timezone if offsets else None)
-    return Times(quick, careful, _zone_note(zone), dated, zone or timezone)
+    return Times(quick, careful, zone_note(zone), dated, zone or timezone)
 
 
 def _shortcut(

@@ -31,9 +31,9 @@ _UNDETECTED = 0.05  # of the tolerance: the gap that changes not yet looked for 
 # A trip makes a detour for a sample if that saves as much over this many later trips. Later trips
 # refine noisy costs anyway, but would never come upon a change that lies off their way.
 _TRIPS_TO_REFINE, _TRIPS_TO_FIND = 100, 600
-_PROMISE = 0.95  # and the most that the promise of a faster road does
-_STALL = 100  # trips in which looking must get somewhere
-_CHEAPEST = 0.3  # of its cost: the most that a sample's worth takes off an edge
+_CHEAPEST = 0.3  # of its cost: the least to which a sample's worth brings an edge
+_PROMISE = 0.95  # of its cost: what comes off an edge on which a faster road surely goes on
+_STALL = 100  # trips in which the search for change must get somewhere
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,8 +68,8 @@ def _plan(run: Run, belief: CostModel | Posterior) -> Solution:
 def _horizon(run: Run) -> float:
     """The later trips over which a detour must pay.
 
-    A run that follows an adaptation of the same budget is one of a series. The next will doubt all that this
-    one has checked, so a look is of use for half a run on average.
+    A run that follows an adaptation of the same budget is one of a series. The next will doubt
+    all that this one has checked, so a look is of use for half a run on average.
     """
     if not run.sources:
         return _TRIPS_TO_FIND

@@ -30,9 +30,9 @@ def plot_evaluation(evaluation: Evaluation, *, ax: "Axes | None" = None) -> "Axe
         what = "all" if change.edges is None else f"{change.edges:,}"
         text = f" {what} edges {expm1(change.shift):+.0%}"
         ax.text(x, 0.02, text, transform=ax.get_xaxis_transform(), rotation=90, fontsize=8)
-    ax.xaxis.set_major_locator(locator := dates.AutoDateLocator())
+    ax.xaxis.set_major_locator(locator := dates.AutoDateLocator(minticks=2))
     ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
-    ax.set(ylabel=f"mean absolute error ({evaluation.unit})", ylim=(0, None))
+    ax.set(ylabel=f"mean absolute error ({evaluation.unit})", ylim=(0, 1.1 * ax.get_ylim()[1]))
     ax.legend(frameon=False)
     return ax
 
