@@ -24,6 +24,7 @@ CALM, JUMPED, EITHER = range(3)
 
 _STEP = 0.25 * HOUR  # trips are taken together in steps of this length
 _CLEAR = 25.0  # twice the log likelihood ratio from which a shift is looked at
+_BRIEF = 9 * HOUR
 _PASSING = 0.1**2  # the variance that a step is then allowed for what soon passes
 _ARRAYS = ("chance", "mean", "covariance")
 _FITTED = ("slow_variance", "fast_variance", "fast_time")
@@ -66,12 +67,22 @@ class Paces(NamedTuple):
         return Paces(time, value, precision)
 
     def shifts(self, least: float) -> list[tuple[float, float]]:
-        """The times and sizes of the shifts of at least this size."""
+        """The times at which the pace had moved this far from its mean since the last such time.
+
+        What passed within a few hours does not count.
+        """
         weight = 1 / (1 / self.precision + _PASSING)
         cuts = np.array([0, *_segmented(self.value, weight)])
-        sizes = np.diff(np.add.reduceat(weight * self.value, cuts) / np.add.reduceat(weight, cuts))
-        found = zip(self.time[cuts[1:]].tolist(), sizes.tolist(), strict=True)
-        return [(time, size) for time, size in found if abs(size) >= least]
+        sums = np.add.reduceat(np.column_stack([weight * self.value, weight]), cuts)
+        lasted = np.diff(self.time[cuts], append=np.inf) >= _BRIEF
+        found, usual = [], sums[lasted][0]
+        for time, segment in zip(
+            self.time[cuts][lasted][1:].tolist(), sums[lasted][1:], strict=True
+        ):
+            shift = float(segment[0] / segment[1] - usual[0] / usual[1])
+            found += [(time, shift)] * (abs(shift) >= least)
+            usual = segment if abs(shift) >= least else usual + segment
+        return found
 
 
 def _segmented(value: Floats, weight: Floats) -> list[int]:

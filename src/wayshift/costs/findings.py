@@ -16,7 +16,7 @@ from wayshift.network.network import Network
 
 _WORTH_SAYING = math.log(1.05)
 _MOST_EDGES, _MOST_REGIONS = 50_000, 3
-_WHOLE = 0.8  # of the edges: districts that cover this much are the whole network
+_WHOLE = 0.7  # of the edges: districts that cover this much are the whole network
 _CITYWIDE = math.log(1.15)  # a smaller shift in the conditions is a day like any other
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wayshift.core.units import DAY, time_unit
-from wayshift.costs.findings import change_points
+from wayshift.costs.findings import ChangePoint, change_points
 from wayshift.costs.logs import Logged, take_log
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import Record
@@ -45,10 +45,18 @@ class TakenLog:
         if logged.failed:
             notes += [f"{counted(logged.failed, 'attempt')} failed. Routes pay for that risk."]
         notes += _absurd(logged, network)
-        for point in change_points(logged.model) * bool(logged.new):
-            if all(abs(point.time - known.time) >= DAY / 2 for known in earlier):
-                notes.append(str(point))
+        if logged.new and (record.ends or record.trips).time is not None:
+            notes += _news(change_points(logged.model), earlier, float(record.times.min()))
         return cls(logged, tuple(notes))
+
+
+def _news(points: list[ChangePoint], earlier: list[ChangePoint], since: float) -> list[str]:
+    """The change points that were not known, and that rows from `since` on can have shown.
+
+    Their times are known to some hours.
+    """
+    later = (point for point in points if point.time > since - DAY / 2)
+    return [str(p) for p in later if all(abs(p.time - known.time) >= DAY / 2 for known in earlier)]
 
 
 def _absurd(logged: Logged, network: Network) -> list[str]:

@@ -127,16 +127,26 @@ def _weekly(learner: Learner) -> tuple[Weekly, Reals]:
 
 
 def _conditions(learner: Learner) -> tuple[float, Conditions, Paces | None]:
-    """The network's log pace as things stand, the filter behind that, and its history."""
+    """What the network's pace now adds to the levels, the filter behind that, and its history."""
     fit, totals = learner.fit, learner.totals
     by_hour = fit.tables[fit.basis.calendar : fit.basis.cells - 2]
     if not learner.clock.calendar:
         return float(by_hour[-1]), Conditions(), None
     rows = fit.sample.rows
     middle = middles(totals.time[rows], totals.cost[rows] * learner.clock.seconds)
-    paces = Paces(middle, fit.miss + by_hour[fit.sample.hour], fit.regression().weight).in_steps()
+    # What the windows' levels have in common is the network's pace too.
+    every, flow = fit.coefficients, _flow(fit)
+    common = np.array([flow @ every.levels(fit.values, w) for w in range(every.terms.windows)])
+    pace = fit.miss + by_hour[fit.sample.hour] + (common - common[0])[fit.sample.window]
+    paces = Paces(middle, pace, fit.regression().weight).in_steps()
     conditions = fit_conditions(paces)
-    return conditions.standing, conditions, paces
+    return conditions.standing - (common[-1] - common[0]), conditions, paces
+
+
+def _flow(fit: Fit) -> Reals:
+    """By edge: its share of the time of all trips."""
+    flow = np.bincount(fit.sample.legs.edge, fit.sample.legs.cost, fit.coefficients.edges)
+    return np.asarray(flow / flow.sum())
 
 
 def _level_errors(fit: Fit, share: Reals) -> tuple[Reals, Reals]:
@@ -151,9 +161,8 @@ def _level_errors(fit: Fit, share: Reals) -> tuple[Reals, Reals]:
     errors = np.zeros((len(fit.values), fit.errors.shape[1]), np.float32)
     errors[active], tables = fit.errors, basis.tables(fit.errors)
     trips, levels = fit.jacobian @ tables, every.levels(errors, last)
-    flow = np.bincount(fit.sample.legs.edge, fit.sample.legs.cost, every.edges)
-    common = trips.mean(axis=0)
-    levels -= flow @ levels / flow.sum()
+    flow, common = _flow(fit), trips.mean(axis=0)
+    levels -= flow @ levels
     own = np.flatnonzero(np.isin(active, every.own[0]))
     edges, prior = active[own] - every.own[0, 0], regression.variance[own] + 1e-30
     precision = fit.own_precision(regression)[own] + 1 / prior

@@ -26,4 +26,6 @@ def write_predictions(tables: list[pl.DataFrame], found: list[pl.DataFrame], pat
             rows.write_parquet(stream, metadata={"generator": "wayshift"})
         else:
             flat = pl.selectors.list().cast(pl.List(pl.String)).list.join(" ")
-            inert(rows.with_columns(flat)).write_csv(stream)
+            inert(rows.with_columns(flat, pl.col(found[0].columns).round_sig_figs(5))).write_csv(
+                stream
+            )

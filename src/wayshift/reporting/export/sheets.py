@@ -124,7 +124,7 @@ def line_strings(traced: Ragged, owner: Ints, size: int) -> pl.Series:
 def inert(frame: pl.DataFrame) -> pl.DataFrame:
     """Text that a spreadsheet would run gets an apostrophe before it, which our readers drop."""
     text = pl.col(pl.String)
-    risky = text.str.contains(_FORMULA) & ~text.str.contains(r"^-\d+$")
+    risky = text.str.contains(_FORMULA) & ~text.str.contains(r"^-\d+(\.\d+)?$")
     return frame.with_columns(pl.when(risky).then("'" + text).otherwise(text).name.keep())
 
 
