@@ -179,12 +179,15 @@ def _is_data(header: Header, lines: list[str], columns: Columns) -> bool:
 
 
 def _missing(places: Mapping[str, int], columns: Columns, needs: Needs) -> list[str]:
-    """The fewest columns that would do. Among equals, those that an option can name."""
+    """The fewest columns that would do. Among equals, those of the need that is most nearly met,
+    where one that an option can meet counts as a column and a half nearer."""
     chosen = [key for key, column in columns.items() if column.chosen is not None]
-    nearest = sorted(needs, key=lambda need: -len(places.keys() & need))
-    gaps = ([key for key in (*chosen, *need) if key not in places] for need in nearest)
     named = {key for key, column in columns.items() if column.option}
-    return min(gaps, key=lambda gap: (len(gap), not named.issuperset(gap)))
+    nearest = sorted(
+        needs, key=lambda need: -len(places.keys() & need) - 1.5 * (set(need) <= {*places, *named})
+    )
+    gaps = ([key for key in (*chosen, *need) if key not in places] for need in nearest)
+    return min(gaps, key=len)
 
 
 def _by_number(lines: list[str], places: dict[str, int]) -> Header:
