@@ -1,6 +1,10 @@
 """Units of time, length and speed, by the words that people write for them."""
 
+from datetime import datetime
+
 HOUR, DAY = 3600.0, 86_400.0  # in seconds
+EPOCH = datetime(1970, 1, 1)  # from which a local clock's seconds count
+CALENDAR = 1e8  # seconds: smaller times count from some midnight, and are no dates
 
 _TIMES = {
     0.001: ("ms", "msec", "millis", "millisecond", "milliseconds"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
-from wayshift.core.units import DAY, SECONDS_IN, time_unit
+from wayshift.core.units import CALENDAR, DAY, SECONDS_IN, time_unit
 from wayshift.costs.failures import add_attempts
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import Record, TripEnds, Trips
@@ -17,7 +17,6 @@ from wayshift.costs.timeline import Timeline
 from wayshift.costs.totals.rows import Totals
 from wayshift.costs.weekly import MONDAY, is_weekend
 
-_CALENDAR = 1e8  # seconds: smaller times count from some midnight, and not from 1970
 # A refit is due once the dated rows have grown by these shares: since the last fit, or at once.
 _GROWTH, _BURST = 0.1, 0.005
 _FEWEST, _EDGES_A_REPORT = 16, 500  # and by this many rows, and one for this many edges
@@ -49,18 +48,14 @@ def take_log(model: CostModel, record: Record, usable: Flags, live: bool = False
     elif trips.key is not None and not live:  # a live router has taken the keys
         trips = take_keys(model, trips, other_unit)
     if time is None:
-        logged = _take_undated(model, trips, ends, usable, other_unit, record.exact)
-    else:
-        if not calendar:
-            trips, ends = _on_a_usual_day(model, trips, ends, record.dated)
-        logged = _take_timed(
-            model, replace(record, trips=trips, ends=ends), usable, other_unit, calendar, live
-        )
-    logged.model.publish()
-    return logged
+        return _take_undated(model, trips, ends, usable, other_unit, record.exact)
+    if not calendar:
+        trips, ends = _on_a_usual_day(model, trips, ends, record.dated)
+    record = replace(record, trips=trips, ends=ends)
+    return _take_timed(model, record, usable, other_unit, calendar, live)
 
 
-def take_keys(model: CostModel, legs: Trips, other_unit: float = 0.0) -> Trips:
+def take_keys(model: CostModel, legs: Trips, other_unit: float) -> Trips:
     """The legs whose pings are new, which the model now notes. A new match may cut them anew."""
     assert legs.key is not None and legs.time is not None
     timeline = begin_timeline(model, float(legs.time.max()), other_unit)
@@ -78,7 +73,7 @@ def in_unit_of(model: CostModel, record: Record) -> tuple[Trips, TripEnds | None
 
 def is_calendar(time: Floats | None, dated: bool) -> bool:
     """Whether a log's times have real dates."""
-    return bool(dated and time is not None and len(time) and abs(time[0]) >= _CALENDAR)
+    return bool(dated and time is not None and len(time) and abs(time[0]) >= CALENDAR)
 
 
 def refit_due(model: CostModel, unfitted: int, burst: int = 0) -> bool:
@@ -120,14 +115,18 @@ def _unseen(model: CostModel, trips: Trips, ends: TripEnds | None) -> tuple[Trip
     return parts[0], parts[1]  # type: ignore[return-value]
 
 
-def _logged(
+def _published(
     model: CostModel,
     passed: list[Trips],
     failed: list[Trips],
     ends: TripEnds | None,
     absurd: list[Ints],
 ) -> Logged:
-    """The lists have the traversals and then the paths. `absurd` goes on to the `ends`."""
+    """Bring the costs up to date, and say what came of the log.
+
+    The lists have the traversals and then the paths. `absurd` goes on to the `ends`.
+    """
+    model.publish()
     seen = Statistics.of_rows(passed[0].edge, passed[0].cost, len(model.mean))
     if paths := passed[1]:
         legs = paths.legs(model.mean[paths.edge] + 1e-100)
@@ -160,7 +159,7 @@ def _take_undated(
         model.lead += model.tick * len(failed)
         model.samples += len(failed)
         add_attempts(model.attempts, model.prior, failed, np.full(len(failed), model.clock), True)
-    return _logged(model, [rows, paths], [failed_rows, failed_paths], ends, absurd)
+    return _published(model, [rows, paths], [failed_rows, failed_paths], ends, absurd)
 
 
 def _take_rows(
@@ -194,7 +193,6 @@ def _take_totals(model: CostModel, totals: Totals, other_unit: float) -> Ints:
         model.lead += model.tick * len(paths.edge)
         add_attempts(model.attempts, model.prior, paths, np.full(len(paths), model.clock), False)
     model.pin(np.flatnonzero(moved))
-    model.publish()
     return found.left_out
 
 
@@ -248,7 +246,7 @@ def _take_timed(
             model.refit()
     bound = fault_bound(model.prior)
     absurd = [np.flatnonzero(part.cost > bound * part.along(model.mean)) for part in (rows, paths)]
-    return _logged(model, [rows, paths], [failed_rows, failed_paths], more.ends, absurd)
+    return _published(model, [rows, paths], [failed_rows, failed_paths], more.ends, absurd)
 
 
 def begin_timeline(model: CostModel, time: float, other_unit: float) -> Timeline:
