@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
+from wayshift.core.units import EPOCH
 from wayshift.costs.batch import NOTABLE
 from wayshift.costs.model import CostModel
 from wayshift.costs.regions import Region, Residuals, find_regions
@@ -28,7 +29,7 @@ class ChangePoint:
 
     @property
     def when(self) -> datetime:
-        return datetime(1970, 1, 1) + timedelta(seconds=self.time)
+        return EPOCH + timedelta(seconds=self.time)
 
     def __str__(self) -> str:
         edges = "the whole network"

@@ -25,7 +25,7 @@ from wayshift.network.network import Network
 
 Slips = tuple[float, float]  # moves that went astray, and all moves
 
-_Z90 = 1.6449  # half the width of a 90% interval, in standard deviations
+Z90 = 1.6449  # half the width of a 90% interval, in standard deviations
 _NO_STATES = np.zeros(0, STATE)
 _NO_UNIT = 0.2  # the probability that a map which names no unit is not in that of the evidence
 
@@ -178,7 +178,7 @@ class CostModel:
             return cost, cost
         shared = float((mean * self._loadings(edges)).sum())
         width = math.log1p((float(variance.sum()) + shared**2) / total**2)
-        reach = _Z90 * math.sqrt(width)
+        reach = Z90 * math.sqrt(width)
         low, high = (cost * math.exp(side * reach - width / 2) for side in (-1, 1))
         return low, max(high, cost)
 

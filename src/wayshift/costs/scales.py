@@ -92,7 +92,7 @@ class Scales:
         """By edge, in any unit. Without coordinates, the nominal costs stand in."""
         from wayshift.geo.roads import road_lengths
 
-        return self._nominal if self._points is None else road_lengths(self.network)
+        return self._nominal if self._points is None else np.nan_to_num(road_lengths(self.network))
 
     @property
     def positions(self) -> Floats:

@@ -21,7 +21,15 @@ from wayshift.costs.scales import Scales
 from wayshift.costs.shared import Evidence, Known, fit_shared
 from wayshift.costs.state import States
 from wayshift.costs.timeline import Timeline
-from wayshift.costs.weekly import Weekly, added, flat, plus_weekly, slots_of_week, week_periods
+from wayshift.costs.weekly import (
+    SHORT_LOG,
+    Weekly,
+    added,
+    flat,
+    plus_weekly,
+    slots_of_week,
+    week_periods,
+)
 from wayshift.costs.weekly_fit import DISTRICTS, Source, fit_weekly
 
 # The part of the noise that nearby rows share, for each unit of fluctuation and of incidents.
@@ -36,7 +44,7 @@ def take_traversals(known: Known, timeline: Timeline, periods: int) -> tuple[Kno
         series.value[:] -= outlooks(timeline.conditions, series.time)[0]
     rows, inherited = _Rows(series, timeline.anchor, known.scales), timeline.inherited
     span, districts = np.ptp(series.time), known.scales.districts(2)
-    short = timeline.calendar and span < 0.9 * DAY and not inherited
+    short = timeline.calendar and span < SHORT_LOG and not inherited
 
     def fitted(source: Source, earlier: Weekly | None, own_days: int = 2) -> Weekly:
         weekly = fit_weekly([source], districts, periods, earlier, inherited, own_days)

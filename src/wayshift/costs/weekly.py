@@ -15,6 +15,7 @@ from wayshift.costs.history import Series
 from wayshift.costs.smoothing import Table
 
 MONDAY = 4 * DAY  # the first of 1970
+SHORT_LOG = 0.9 * DAY  # within less, a change cannot be told from a time of day
 _DAY = int(DAY)  # whole numbers divide several times as fast
 
 

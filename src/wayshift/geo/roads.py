@@ -34,11 +34,11 @@ def line_strings(lines: Ragged) -> Any:
 
 
 def road_lengths(network: Network) -> Floats:
-    """By edge: the length of its line, in metres or else in the unit of the coordinates."""
+    """By edge: its line's length in metres, or in the unit of plain coordinates; NaN if unknown."""
     lines = road_lines(network, np.arange(len(network.edges)))
-    steps = distances(lines.values[:-1], lines.values[1:], network.about.geographic)
-    run = np.append(0, np.nancumsum(steps))
-    return np.asarray(run[lines.first[1:] - 1] - run[lines.first[:-1]])
+    points, owner = lines.values, lines.owners
+    steps = distances(points[:-1], points[1:], network.about.geographic)
+    return np.bincount(owner[1:], np.where(owner[1:] == owner[:-1], steps, 0)).astype(float)
 
 
 def run_lengths(lines: Ragged, geographic: bool) -> Floats:
@@ -63,10 +63,7 @@ def edge_metres(network: Network) -> Floats | None:
         return network.costs * METRES_IN[unit]
     if network.xy is None or not network.about.geographic:
         return None
-    lines = road_lines(network, np.arange(len(network.edges)))
-    points, owner = lines.values, lines.owners
-    steps = np.where(owner[1:] == owner[:-1], distances(points[:-1], points[1:], True), 0)
-    return np.bincount(owner[1:], steps).astype(float)
+    return road_lengths(network)
 
 
 def cost_shares(network: Network, edges: Ints, lines: Ragged) -> Floats:

@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
+from wayshift.costs.model import Z90
 from wayshift.planning.demand import Flows
 from wayshift.reporting.difference import Difference
-
-_Z90 = 1.6449  # half the width of a 90% interval, in standard deviations
 
 
 def origins_error(change: Difference, origins: Ints) -> float:
@@ -47,4 +46,4 @@ def delay_error(change: Difference, old_loads: Floats, new_loads: Floats) -> flo
     overlap = (spent[1] @ related) / max(spent[1].sum(), 1e-100)
     variance += overlap * (shared[1] - shared[0]) ** 2
     variance += (1 - overlap) * (shared[0] ** 2 + shared[1] ** 2)
-    return _Z90 * math.sqrt(max(variance, 0.0))
+    return Z90 * math.sqrt(max(variance, 0.0))

@@ -13,7 +13,7 @@ import numpy as np
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.errors import InputError
 from wayshift.core.heap import new_heap
-from wayshift.core.units import DAY
+from wayshift.core.units import DAY, EPOCH
 from wayshift.costs.forecast import Forecast, costs_at
 from wayshift.costs.logs import usual_day
 from wayshift.costs.model import CostModel
@@ -24,7 +24,6 @@ from wayshift.planning.time_dependent import earliest_arrival, time_path
 
 When = str | datetime.time | datetime.datetime
 _CLOCK = re.compile(r"(\d\d?)(?:[:h]([0-5]\d)(?::([0-5]\d))?)? ?(?:([ap])\.?m\.?)?")
-EPOCH = datetime.datetime(1970, 1, 1)
 
 
 @dataclass(frozen=True, eq=False)

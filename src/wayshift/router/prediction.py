@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
+from wayshift.core.units import EPOCH
 from wayshift.costs.logs import is_calendar
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import TripEnds, Trips
 from wayshift.costs.prediction import Durations, of_ends, of_paths
 from wayshift.network.network import Network
-from wayshift.router.departure import EPOCH, next_time_of_day
+from wayshift.router.departure import next_time_of_day
 
 if TYPE_CHECKING:
     import polars as pl

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wayshift.core.units import EPOCH
 from wayshift.costs.model import CostModel
 from wayshift.network.network import Network
 from wayshift.network.timetable import Timetable, moment_on
 from wayshift.planning.partway import Partway, Spot
 from wayshift.router.departure import (
-    EPOCH,
     Journey,
     When,
     moment_of,

@@ -9,16 +9,15 @@ import numpy as np
 import polars as pl
 
 from wayshift.core import progress
-from wayshift.core.arrays import Flags, Floats, Ints
+from wayshift.core.arrays import Flags, Floats
 from wayshift.core.errors import InputError
-from wayshift.core.units import DAY, HOUR, SECONDS_IN
+from wayshift.core.units import DAY, EPOCH, HOUR, SECONDS_IN
 from wayshift.costs.findings import ChangePoint, change_points
 from wayshift.costs.logs import is_calendar
 from wayshift.costs.observations import Record
 from wayshift.methods.learning import learn
 from wayshift.network.checks import check_range
 from wayshift.network.network import Network
-from wayshift.router.departure import EPOCH
 from wayshift.router.prediction import COLUMNS, durations
 from wayshift.router.router import Router
 from wayshift.studies.plain_forecasts import PlainForecasts
@@ -94,10 +93,10 @@ def evaluate(
         check_range("sample", sample, 1, 2**62, whole=True)
         early[np.random.default_rng(seed).permutation(np.flatnonzero(early))[sample:]] = False
     router = learn(Recorded(network, record.take(np.flatnonzero(early))))
-    coming = end >= cut
-    ours = _live(router, record, late, coming, end) if live else _predicted(router, record, late)
-    found = {OURS: ours} | _plain(PlainForecasts.of(network, record), record, early, late, live)
-    rows, notes = _predictions(found, record.take(np.flatnonzero(late)))
+    judged = record.take(np.flatnonzero(late))
+    ours = _live(router, record, late, end >= cut, end) if live else _predicted(router, judged)
+    found = {OURS: ours} | _plain(PlainForecasts.of(network, record), time, end, early, late, live)
+    rows, notes = _predictions(found, judged)
     whole = router if live else learn(Recorded(network, record))
     return Evaluation(
         _scores(rows, "method"),
@@ -141,10 +140,9 @@ def _within(record: Record, since: Day | None, until: Day | None) -> Record:
     return record.take(np.flatnonzero(kept))
 
 
-def _predicted(router: Router, record: Record, rows: Flags | Ints) -> Floats:
-    asked = record.take(np.flatnonzero(rows) if rows.dtype == bool else rows)
+def _predicted(router: Router, asked: Record) -> Floats:
     found = durations(router.network, router.belief, asked.trips, asked.ends, True)
-    return found * (router.belief.seconds / SECONDS_IN[record.unit])
+    return found * (router.belief.seconds / SECONDS_IN[asked.unit])
 
 
 def _live(router: Router, record: Record, late: Flags, coming: Flags, end: Floats) -> Floats:
@@ -155,7 +153,7 @@ def _live(router: Router, record: Record, late: Flags, coming: Flags, end: Float
     for begin, stop in pairwise(np.arange(first, last + 2 * step, step)):
         progress.report(begin - first, last + step - first, "replaying the log")
         if len(rows := np.flatnonzero(late & (time >= begin) & (time < stop))):
-            found[:, rows] = _predicted(router, record, rows)
+            found[:, rows] = _predicted(router, record.take(rows))
         if len(rows := np.flatnonzero(coming & (end < stop))):
             router.observe_trips(Recorded(router.network, record.take(rows)))
             coming[rows] = False
@@ -163,9 +161,8 @@ def _live(router: Router, record: Record, late: Flags, coming: Flags, end: Float
 
 
 def _plain(
-    plain: PlainForecasts, record: Record, early: Flags, late: Flags, live: bool
+    plain: PlainForecasts, time: Floats, end: Floats, early: Flags, late: Flags, live: bool
 ) -> dict[str, Floats]:
-    time, end = record.times, record.times + record.costs * SECONDS_IN[record.unit]
     day, found = time // DAY * DAY if live else np.zeros(len(time)), {}
     for name, forecast in plain.forecasts().items():
         values = np.full((len(COLUMNS), len(time)), np.nan)

@@ -9,9 +9,9 @@ import polars as pl
 from wayshift.core.arrays import Flags, Floats
 from wayshift.core.units import HOUR, SECONDS_IN, time_unit
 from wayshift.costs.observations import Record
+from wayshift.costs.totals.route_choice import journeys_on
 from wayshift.costs.weekly import slots_of_week, week_periods
 from wayshift.network.network import Network
-from wayshift.planning.journeys import Journeys
 
 _FEWEST = 5  # rows behind a median
 
@@ -30,7 +30,7 @@ class PlainForecasts:
         edge[: len(trips)] = trips.edge if trips.first is None else -1
         if ends:
             costs = np.where(network.usable, network.costs, np.inf)
-            sizes, path = Journeys(network).paths(ends.edge, ends.along, costs)
+            sizes, path = journeys_on(network).paths(ends.edge, ends.along, costs)
             owner = np.repeat(np.arange(len(ends)), sizes)
             nominal.append(
                 np.bincount(owner, costs[path.edges] * path.shares, len(ends)).astype(float)

@@ -1,12 +1,11 @@
 """What a fit to totals makes of the edges' states, the weekly term and the conditions."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from wayshift.core.arrays import Ints, Reals
-from wayshift.core.units import DAY
+from wayshift.core.arrays import Flags, Ints, Reals
 from wayshift.costs.batch import NOISE_WEIGHT, NOTABLE
 from wayshift.costs.conditions import Conditions, Paces, fit_conditions
 from wayshift.costs.prior import Prior
@@ -19,7 +18,7 @@ from wayshift.costs.totals.learning import Learner
 from wayshift.costs.totals.route_choice import PATHS
 from wayshift.costs.totals.rows import Totals, middles
 from wayshift.costs.totals.samples import Clock
-from wayshift.costs.weekly import Weekly, added, flat, slots_of_week, week_periods
+from wayshift.costs.weekly import SHORT_LOG, Weekly, added, flat, slots_of_week, week_periods
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,20 +40,19 @@ def take_totals(known: Known, totals: Totals, clock: Clock | None = None) -> Lea
         return Learnt(known.states.copy(), known.prior, clock.weekly, Conditions(), None, rows)
     fit = learner.fit
     weekly, centre = _weekly(learner)
-    variance, shared = _level_errors(fit, weekly.share)
-    shift, conditions, paces = _conditions(learner)
+    flow = _flow(fit)
+    variance, shared = _level_errors(fit, flow)
+    shift, conditions, paces = _conditions(learner, flow)
     uses = np.bincount(fit.sample.legs.edge, minlength=len(centre))
-    counted = known.states.copy()
-    left_out = count_delays(fit, totals.time, counted, known.prior)
-    shift, overhead = shift + _balanced(fit, totals, counted, known.prior), 0.0
+    states = known.states.copy()
+    left_out = count_delays(fit, totals.time, states, known.prior)
+    shift, overhead = shift + _balanced(fit, totals, states, known.prior), 0.0
     if totals.ends:
         shift += _calibrated(learner)
         usual = shift + math.log(np.average(np.exp(centre), weights=uses))
         overhead = learner.overhead * math.exp(fit.tables[fit.basis.cells - 2] + usual)
     costs = learner.fitted_costs() * np.exp(centre + shift)
-    states = _states(
-        replace(known, states=counted), costs / learner.costs, costs, variance, uses, fit.noise
-    )
+    _write(states, learner, costs, variance, uses > 0)
     states["shared"] = shared
     if clock.calendar:
         states["time"][uses > 0] = np.maximum(states["time"][uses > 0], totals.time.max())
@@ -117,7 +115,7 @@ def _weekly(learner: Learner) -> tuple[Weekly, Reals]:
     slots = slots_of_week(periods)[week_periods(time, 7 * periods)]
     share = np.bincount(slots, minlength=2 * periods) / len(time)
     centre = np.log(np.exp(profile) @ share)
-    if learner.clock.calendar and np.ptp(time) < 0.9 * DAY:  # a change may be a time of day
+    if learner.clock.calendar and np.ptp(time) < SHORT_LOG:
         centre = profile[:, slots[time.argmax()]]
     errors = np.array([_profiles(fit, draw)[0] for draw in fit.basis.tables(fit.errors).T])
     errors -= (errors @ share)[..., None]
@@ -126,7 +124,7 @@ def _weekly(learner: Learner) -> tuple[Weekly, Reals]:
     return Weekly(cells.of_edge, *tables, share, days), centre[cells.of_edge]
 
 
-def _conditions(learner: Learner) -> tuple[float, Conditions, Paces | None]:
+def _conditions(learner: Learner, flow: Reals) -> tuple[float, Conditions, Paces | None]:
     """What the network's pace now adds to the levels, the filter behind that, and its history."""
     fit, totals = learner.fit, learner.totals
     by_hour = fit.tables[fit.basis.calendar : fit.basis.cells - 2]
@@ -135,7 +133,7 @@ def _conditions(learner: Learner) -> tuple[float, Conditions, Paces | None]:
     rows = fit.sample.rows
     middle = middles(totals.time[rows], totals.cost[rows] * learner.clock.seconds)
     # What the windows' levels have in common is the network's pace too.
-    every, flow = fit.coefficients, _flow(fit)
+    every = fit.coefficients
     common = np.array([flow @ every.levels(fit.values, w) for w in range(every.terms.windows)])
     pace = fit.miss + by_hour[fit.sample.hour] + (common - common[0])[fit.sample.window]
     paces = Paces(middle, pace, fit.regression().weight).in_steps()
@@ -149,7 +147,7 @@ def _flow(fit: Fit) -> Reals:
     return np.asarray(flow / flow.sum())
 
 
-def _level_errors(fit: Fit, share: Reals) -> tuple[Reals, Reals]:
+def _level_errors(fit: Fit, flow: Reals) -> tuple[Reals, Reals]:
     """By edge: the variance of its level, and its loading on an error that all edges share.
 
     An edge's variance is that given all other coefficients, which is exact, plus that of its mean
@@ -161,7 +159,7 @@ def _level_errors(fit: Fit, share: Reals) -> tuple[Reals, Reals]:
     errors = np.zeros((len(fit.values), fit.errors.shape[1]), np.float32)
     errors[active], tables = fit.errors, basis.tables(fit.errors)
     trips, levels = fit.jacobian @ tables, every.levels(errors, last)
-    flow, common = _flow(fit), trips.mean(axis=0)
+    common = trips.mean(axis=0)
     levels -= flow @ levels
     own = np.flatnonzero(np.isin(active, every.own[0]))
     edges, prior = active[own] - every.own[0, 0], regression.variance[own] + 1e-30
@@ -178,11 +176,9 @@ def _level_errors(fit: Fit, share: Reals) -> tuple[Reals, Reals]:
     return variance * (1 - part), np.sqrt((common**2).mean() + part * variance)
 
 
-def _states(
-    known: Known, ratio: Reals, costs: Reals, variance: Reals, uses: Reals, noise: Noise
-) -> States:
-    """The states whose expected costs these are. `ratio` is that to what they were."""
-    states, seen = known.states.copy(), uses > 0
+def _write(states: States, learner: Learner, costs: Reals, variance: Reals, seen: Flags) -> None:
+    """Make these the states' expected costs, in place."""
+    known, ratio, noise = learner.known, costs / learner.costs, learner.fit.noise
     level, priced = states["level"].copy(), (states["level"] > FREE + 20) | (seen & (ratio > 2))
     moved = known.informed & (np.abs(np.log(ratio)) > np.maximum(NOTABLE, 3 * np.sqrt(variance)))
     states["previous"][moved] = level[moved]
@@ -193,4 +189,3 @@ def _states(
     after = np.log(costs) - (states["noise"] + states["level_variance"]) / 2
     states["level"] = np.where(priced, after, FREE)
     states["disturbed"] += states["level"] - level
-    return states

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from wayshift.core.errors import InputError
+from wayshift.core.units import EPOCH
 from wayshift.formats.source import shown
 from wayshift.network import windows
 
@@ -82,6 +83,6 @@ def _readings(text: str) -> set[datetime]:
     seconds = {parts.select(stamps.stamp_seconds(order, True, None)).item() for order in orders}
     with suppress(OverflowError, ValueError):
         zone = None if offset is None else timezone(timedelta(seconds=offset))
-        found = (datetime(1970, 1, 1) + timedelta(seconds=s) for s in seconds if s is not None)
+        found = (EPOCH + timedelta(seconds=s) for s in seconds if s is not None)
         return {moment.replace(tzinfo=zone) for moment in found}
     return set()

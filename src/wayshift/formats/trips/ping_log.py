@@ -8,7 +8,7 @@ import polars as pl
 
 from wayshift.core.arrays import Floats, Ints, offsets
 from wayshift.core.errors import InputError
-from wayshift.core.units import SECONDS_IN, time_unit
+from wayshift.core.units import CALENDAR, SECONDS_IN, time_unit
 from wayshift.costs.observations import Trips
 from wayshift.formats.source import counted, naming
 from wayshift.formats.tables import cells
@@ -23,8 +23,6 @@ from wayshift.geo.matching.traversals import Traversals
 from wayshift.geo.points import spell_point
 from wayshift.network.checks import check_range
 from wayshift.network.network import Network
-
-_EPOCH = 1e8  # seconds: smaller times count from some midnight, and are no dates
 
 
 class PingLog:
@@ -70,7 +68,7 @@ class PingLog:
         parts = [pl.DataFrame(part._asdict(), nan_to_null=True) for part in matcher.traversals()]
         notes = self._notes(matcher, sum(map(len, parts)))
         track, edge, clock, seconds, pings = map(pl.col, Traversals._fields)
-        dates = np.abs(self.pings.clock).max() >= _EPOCH
+        dates = np.abs(self.pings.clock).max() >= CALENDAR
         rows = pl.concat(parts).select(
             vehicle=pl.lit(self.vehicles).gather(track),
             edge=edge,
