@@ -128,7 +128,10 @@ class _Training:
 
     def _conclude(self, stopped: str) -> Router:
         run, task, first = self.run, self.task, self.first
-        belief = run.revised() if self.world else run.belief
+        # Q-learning's policy needs no cost model, and fitting one can take as long as the run.
+        model_free = isinstance(self.request.method, QMethod) and not task.by_pairs
+        fit = run.revised if self.world and model_free and not first else None
+        belief = run.revised() if self.world and not fit else run.belief
         learnt = self.request.method.conclude(run, belief)
         if task.goal != run.task.goal:
             learnt = replace(learnt, solution=DeterministicMDP(task, belief.mean).solution)
@@ -164,6 +167,7 @@ class _Training:
             statistics=statistics,
             outcomes=merged_outcomes(outcomes),
             trace=Trace(sampled, fresh.count[sampled], changed, curve),
+            fit=fit,
         )
 
     def _findings(self, belief: CostModel, sampled: Ints) -> tuple[Ints, list[str]]:

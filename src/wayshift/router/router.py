@@ -4,7 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Iterable
 from datetime import datetime
-from functools import partial, wraps
+from functools import cached_property, partial, wraps
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
@@ -76,6 +76,21 @@ class _InState(Generic[T]):
         setattr(router._state, self._name, value)
 
 
+class _UnfittedState(LiveState):
+    """Fits its cost model when that is first read. A learnt policy can be followed without it."""
+
+    def __init__(self, parts: RouterParts, fit: Callable[[], CostModel]) -> None:
+        super().__init__(parts)
+        del self.cost_model
+        self._fit = fit
+
+    @cached_property
+    def cost_model(self) -> CostModel:  # type: ignore[override]
+        model = self._fit()
+        del self._fit  # it holds the whole run
+        return model
+
+
 class Router:
     """Routes between any places, a policy if it has a goal, and the beliefs behind them.
 
@@ -100,13 +115,14 @@ class Router:
         statistics: Statistics | None = None,
         outcomes: NDArray[Any] | None = None,
         trace: Trace | None = None,
+        fit: Callable[[], CostModel] | None = None,
     ) -> None:
+        """If `fit` is given, its result replaces `belief` when a cost is first asked for."""
         self.trace = trace or Trace()
         statistics = statistics or Statistics.empty(len(task.network.edges))
         outcomes = no_outcomes() if outcomes is None else outcomes
-        self._state = LiveState(
-            RouterParts(task, solution, belief, summary, q, statistics, outcomes, self.trace)
-        )
+        parts = RouterParts(task, solution, belief, summary, q, statistics, outcomes, self.trace)
+        self._state = _UnfittedState(parts, fit) if fit else LiveState(parts)
         self._solutions, self._lock = SolutionCache(self._state), threading.RLock()
         self._deferred = DeferredRoutes(self._state, self._lock)
 
@@ -140,6 +156,7 @@ class Router:
         return None if task.demand is None else Demand.of_flows(task.demand, task.network.nodes)
 
     @property
+    @locked
     def unit(self) -> str:
         """That of every cost it gives, such as "s"; empty if it is not known."""
         return self._state.cost_model.unit
@@ -405,6 +422,7 @@ class Router:
 
     @locked
     def __getstate__(self) -> dict[str, Any]:
+        _ = self._state.cost_model  # a fit that is still to come cannot be pickled
         return {
             name: part for name, part in vars(self).items() if name not in ("_lock", "_deferred")
         }
