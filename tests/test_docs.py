@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 import wayshift as ws
+from wayshift.cli.app import build
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 WALKTHROUGHS = ("engineer.md", "researcher.md")
 BLOCK = re.compile(r"(?:`(\S+)`:\n\n)?^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
@@ -42,6 +43,23 @@ def test_examples_run(page, tmp_path, monkeypatch):
             run_commands(text)
         elif language == "toml" and file_name:
             Path(file_name).write_text(text)
+
+
+def test_every_command_shown_uses_options_that_exist():
+    commands = build().commands
+    text = "\n".join(block for page in PAGES for *_, block in BLOCK.findall(page.read_text()))
+    lines = re.findall(r"^wayshift (.*)", text.replace("\\\n", " "), re.MULTILINE)
+    assert len(lines) > 20
+    for line in lines:
+        name, *words = shlex.split(line, comments=True)
+        known = {flag for parameter in commands[name].params for flag in parameter.opts}
+        assert {word for word in words if re.match("--?[a-z]", word)} <= known, line
+
+
+def test_help_explains_every_option():
+    """The manual leaves the options to --help."""
+    for name, command in build().commands.items():
+        assert all(parameter.help for parameter in command.params), name
 
 
 def anchors(page):
