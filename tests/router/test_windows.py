@@ -89,6 +89,18 @@ def test_a_log_on_an_older_network_lifts_no_window(router, tmp_path):
     assert later.route("a", depart=DAY(8)).edges[-1] == "round"
 
 
+def test_announced_hours_outlast_saving_and_a_log_until_the_road_is_opened(tmp_path):
+    ws.solve(ROADS.apply(ws.Change(close_during=[("bridge", "08:00-09:00")]))).save(tmp_path / "m")
+    (log := tmp_path / "log.csv").write_text("edge,travel_time\napproach,610\n")
+    router = ws.adapt(ws.load(tmp_path / "m"), ws.TripLog(ROADS, log))
+    assert router.route("a", "c", DAY(8)).edges[-1] == "round"
+    router.update(ws.Change(open_edges=["bridge"]))
+    router.save(tmp_path / "m")
+    for each in router, ws.load(tmp_path / "m"):
+        assert each.route("a", "c", DAY(8)).edges[-1] == "bridge"
+        assert each.route("a", "c", "08:00").edges[-1] == "bridge"
+
+
 @pytest.mark.parametrize("window", ["whenever", (1, 2), "2024-13-01/", (DAY(9), DAY(8))])
 def test_a_window_must_make_sense(window):
     with pytest.raises(ws.InputError):

@@ -6,7 +6,7 @@ from wayshift.network.ids import spell
 from wayshift.network.matching import Match, carry, forward
 from wayshift.network.network import Network
 from wayshift.network.timetable import listed_windows, with_windows
-from wayshift.network.windows import is_dated
+from wayshift.network.windows import is_announced
 from wayshift.router.router import Router
 from wayshift.router.summary import counted
 from wayshift.worlds.base import World
@@ -21,12 +21,12 @@ def with_changes_kept(router: Router, found: Match, world: World) -> Match:
     mapped = carry(router.belief.mapped, found.edges, np.nan)
     costs = np.where(new.costs == mapped, carry(old.costs, found.edges, 0), new.costs)
     moved = forward(found.edges, len(old.edges))
-    dated = {
-        int(moved[edge]): list(filter(is_dated, windows))
+    announced = {
+        int(moved[edge]): list(filter(is_announced, windows))
         for edge, windows in listed_windows(old).items()
         if moved[edge] >= 0
     }
-    timed = with_windows(new, dated)
+    timed = with_windows(new, announced)
     network = new.restated(
         details=timed.details,
         about=timed.about,

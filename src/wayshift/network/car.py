@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
 from wayshift.network.conditions import CAR, clauses, measure, windows_of
-from wayshift.network.speeds import FERRY_SPEED, USUAL_SPEEDS, speed_limit
+from wayshift.network.speeds import FERRY_SPEED, FERRY_WAIT, USUAL_SPEEDS, mean_speed, speed_limit
 
 Tags = Mapping[str, str]
 
@@ -80,16 +81,22 @@ def is_ferry(tags: Tags) -> bool:
 
 def crossing_time(tags: Tags) -> float:
     """A ferry's `duration` in seconds, or 0 if it has none that can be read."""
-    text = tags.get("duration", "").strip()
-    found = _CLOCK.fullmatch(text) or _PERIOD.fullmatch(text)
-    hours, minutes, seconds = (int(part or 0) for part in found.groups()) if found else (0, 0, 0)
-    return 3600.0 * hours + 60 * minutes + seconds
+    return _seconds(tags.get("duration", ""))
+
+
+def waiting_time(tags: Tags) -> float:
+    """The mean wait for a ferry in seconds: half its `interval`, for a car that comes at random."""
+    return _seconds(tags.get("interval", "")) / 2 or FERRY_WAIT
 
 
 def speed(tags: Tags, direction: str) -> tuple[float, bool]:
-    """km/h, and whether that is a guess."""
-    limit = speed_limit(tags.get(f"maxspeed:{direction}") or tags.get("maxspeed", ""))
-    return limit or USUAL_SPEEDS.get(tags.get("highway", ""), FERRY_SPEED), limit is None
+    """km/h on average over the week, and whether that is a guess."""
+    own = tags.get(f"maxspeed:{direction}")
+    limit = speed_limit(own or tags.get("maxspeed", ""))
+    usual = limit or USUAL_SPEEDS.get(tags.get("highway", ""), FERRY_SPEED)
+    timed = tags.get(f"maxspeed:{direction}:conditional")
+    timed = timed or (None if own else tags.get("maxspeed:conditional"))
+    return mean_speed(usual, timed, date.today()) if timed else usual, limit is None
 
 
 def way_access(tags: Tags) -> tuple[Access, Access]:
@@ -156,6 +163,12 @@ def restrictions(tags: Tags) -> list[tuple[str, tuple[str, ...]]]:
             if (windows := windows_of(rule != plain, changes)) != ():
                 found.append((rule, windows or ()))
     return found
+
+
+def _seconds(text: str) -> float:
+    found = _CLOCK.fullmatch(text.strip()) or _PERIOD.fullmatch(text.strip())
+    hours, minutes, seconds = (int(part or 0) for part in found.groups()) if found else (0, 0, 0)
+    return 3600.0 * hours + 60 * minutes + seconds
 
 
 def _is_plain(tags: Tags) -> bool:

@@ -21,6 +21,7 @@ from wayshift.network.layout import build_layout
 from wayshift.network.parts import About, NetworkParts
 from wayshift.network.ragged import Ragged
 from wayshift.network.timetable import Timetable, moment_on, with_windows
+from wayshift.network.windows import announced
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -252,7 +253,7 @@ class Network(NetworkParts):
         for name, window in change.close_during:
             edit.windows, edge = edit.windows or {}, edges.index(name, "edge")
             for at in twins.get(edge, [edge]):
-                edit.windows.setdefault(at, []).append(window)
+                edit.windows.setdefault(at, []).append(announced(window))
         for what, ids, closing, opening in (
             ("edge", edges, edit.close_edges, edit.open_edges),
             ("node", self.nodes, edit.close_nodes, edit.open_nodes),

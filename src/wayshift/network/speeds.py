@@ -1,7 +1,13 @@
 """How fast a car drives, from OpenStreetMap's `maxspeed` and `highway` tags."""
 
 import re
+from datetime import date, datetime, time
 from functools import lru_cache
+
+import numpy as np
+
+from wayshift.network.conditions import clauses
+from wayshift.network.windows import minutes_within
 
 # km/h where no limit is mapped. These are also the classes of road that a car may use.
 USUAL_SPEEDS = {
@@ -22,6 +28,7 @@ USUAL_SPEEDS = {
     "living_street": 10.0,
 }
 FERRY_SPEED = 10.0  # where the crossing's duration is not mapped
+FERRY_WAIT = 300.0  # seconds, where the interval between sailings is not mapped
 _MPH = 1.609344
 _WORDS = {"walk": 7.0, "none": 130.0, "urban": 50.0, "rural": 80.0, "living_street": 10.0}
 _WORDS |= {"trunk": 100.0, "expressway": 110.0, "motorway": 130.0, "bicycle_road": 30.0}
@@ -54,6 +61,7 @@ _NATIONAL = {
     for country in countries.split()
 }
 _LIMIT = re.compile(r"(?:[a-z-]+:)?(?:zone:?)?([0-9]{1,3}(?:\.[0-9]+)?) *(mph|knots|km/?h|kph|)")
+_WEEK = 7 * 24 * 60  # minutes
 _KMH = {"mph": _MPH, "knots": 1.852}
 
 
@@ -69,3 +77,17 @@ def speed_limit(maxspeed: str) -> float | None:
             limits.append(_NATIONAL.get(word) or _WORDS.get(word.rpartition(":")[2], 0))
     usable = [limit for limit in limits if limit >= 1]
     return sum(usable) / len(usable) if usable else None
+
+
+@lru_cache(maxsize=1024)
+def mean_speed(usual: float, conditional: str, today: date) -> float:
+    """The km/h that give a road's mean time over the week from `today`, under its timed limits.
+
+    `conditional` is a tag such as `30 @ (Mo-Fr 07:00-17:00)`, in which later clauses win. One that
+    depends on anything but the time, such as `80 @ wet`, does not describe a usual trip.
+    """
+    speeds = np.full(_WEEK, usual)
+    for value, hours in clauses(conditional):
+        if hours and (limit := speed_limit(value)):
+            speeds[minutes_within(hours, datetime.combine(today, time()), _WEEK)] = limit
+    return float(1 / np.mean(1 / speeds))

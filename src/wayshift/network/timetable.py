@@ -52,6 +52,12 @@ class Timetable:
         """Whether the edge is closed at any moment of a passage."""
         return any(self._meet(self.rows[edge].tolist(), enters, leaves))
 
+    def last_closing(self, edges: Ints, since: datetime, at: datetime) -> datetime:
+        """When a window of these edges last began between two times; `since` if none did."""
+        texts = set(self.rows.take(edges).values.tolist())
+        starts = (windows.last_start(text, since, at, self.zone, self.where) for text in texts)
+        return max(starts, default=since)
+
     def _meet(self, texts: list[str], start: datetime, end: datetime) -> list[bool]:
         end = min(end, start + windows.HORIZON)
         return [holds or until < end for holds, until in self._states(texts, start)]
@@ -97,14 +103,14 @@ def listed_windows(network: NetworkParts) -> dict[int, list[str]]:
 
 
 def with_windows(network: N, added: Mapping[int, Iterable[str]], lifted: Iterable[int] = ()) -> N:
-    """With more windows, and without the dated ones of `lifted` edges. A map's own rules stay."""
+    """With more windows, and without the announced ones of `lifted` edges."""
     old = network.details.get(WINDOWS)
     lifted = [] if old is None else [edge for edge in lifted if len(old[edge])]
     if not lifted and not added:
         return network
     listed = listed_windows(network)
     for edge in lifted:
-        listed[edge] = [window for window in listed[edge] if not windows.is_dated(window)]
+        listed[edge] = [window for window in listed[edge] if not windows.is_announced(window)]
     for edge, more in added.items():
         listed[edge] = list(dict.fromkeys([*listed.get(edge, ()), *more]))
     sizes, edges = np.zeros(len(network.edges), int), sorted(listed)

@@ -3,6 +3,7 @@
 A window is text, so that it is saved and carried along as an edge's name is. It is `START/END` in
 ISO 8601, of which either may be blank; or OpenStreetMap's opening hours; or `!` and several opening
 hours, a line each, for the times outside all of them. A time with no zone is on the map's clock.
+A leading `+` marks hours that a change announced, as opposed to a rule of the map itself.
 """
 
 import re
@@ -12,6 +13,9 @@ from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import numpy as np
+
+from wayshift.core.arrays import Flags
 from wayshift.core.errors import InputError
 
 Where = tuple[float, float] | None  # latitude and longitude, for holidays and the sun
@@ -32,8 +36,13 @@ def outside(schedules: Iterable[str]) -> str:
     return "!" + "\n".join(schedules)
 
 
-def is_dated(window: str) -> bool:
-    return bool(_DATED.fullmatch(window))
+def announced(window: str) -> str:
+    """The window as a change's, which opening the edge lifts. Every dated window is one."""
+    return window if is_announced(window) else f"+{window}"
+
+
+def is_announced(window: str) -> bool:
+    return window.startswith("+") or _is_dated(window)
 
 
 def is_schedule(text: str) -> bool:
@@ -46,8 +55,9 @@ def checked(window: Any) -> str:
     if pair and all(each is None or isinstance(each, datetime) for each in window):
         return dated(*window)
     if isinstance(window, str):
-        schedules = window[1:].split("\n") if window.startswith("!") else [window]
-        if is_dated(window):
+        hours = window.removeprefix("+")
+        schedules = hours[1:].split("\n") if hours.startswith("!") else [hours]
+        if _is_dated(window):
             return dated(*_ends(window))
         if all(map(is_schedule, schedules)):
             return window
@@ -66,10 +76,11 @@ def on_clock(moment: datetime, zone: str) -> datetime:
 
 def state(window: str, at: datetime, zone: str, where: Where) -> tuple[bool, datetime]:
     """Whether a window is in force at a time on the map's clock, and until when at least."""
-    if is_dated(window):
+    if _is_dated(window):
         start, end = (each and on_clock(each, zone) for each in _ends(window))
         later = [each for each in (start, end) if each and each > at]
         return (not start or start <= at) and (not end or at < end), min([*later, at + HORIZON])
+    window = window.removeprefix("+")
     if not window.startswith("!"):
         word, until = _scheduled(window, at, where)
         return word != "closed", until
@@ -77,6 +88,25 @@ def state(window: str, at: datetime, zone: str, where: Where) -> tuple[bool, dat
         *(_scheduled(each, at, where) for each in window[1:].split("\n")), strict=True
     )
     return "open" not in words, min(ends)
+
+
+def last_start(window: str, since: datetime, at: datetime, zone: str, where: Where) -> datetime:
+    """When a window last came into force between two times; `since` if it did not."""
+    start, (held, until) = since, state(window, since, zone, where)
+    while until <= at:
+        holds, later = state(window, until, zone, where)
+        start = until if holds and not held else start
+        held, until = holds, later
+    return start
+
+
+def minutes_within(schedule: str, start: datetime, count: int) -> Flags:
+    """For each of `count` minutes from `start`: whether it lies within these opening hours."""
+    within, minute = np.zeros(count, bool), timedelta(minutes=1)
+    for begin, end, word, _ in _hours(schedule, None).intervals(start, start + count * minute):
+        stop = (end - start) // minute if end else count
+        within[(begin - start) // minute : stop] = _word(word) == "open"
+    return within
 
 
 def zone_at(where: Where) -> str:
@@ -90,6 +120,14 @@ def zone_at(where: Where) -> str:
     return str(change.tzinfo or "") if change else ""
 
 
+def _is_dated(window: str) -> bool:
+    return bool(_DATED.fullmatch(window))
+
+
+def _word(state: Any) -> str:
+    return str(state).lower().rpartition(".")[2]
+
+
 def _scheduled(text: str, at: datetime, where: Where) -> tuple[str, datetime]:
     """The library's word for the state, in which "open" means within the hours, and its end."""
     hours = _hours(text, where if _LOCAL.search(text) else None)
@@ -98,7 +136,7 @@ def _scheduled(text: str, at: datetime, where: Where) -> tuple[str, datetime]:
         return "unknown", at + HORIZON
     until = span[1].replace(tzinfo=None) if span[1] else at + HORIZON
     # School holidays differ by district, and the library has no calendar of them.
-    word = "unknown" if "SH" in text else str(span[2]).lower().rpartition(".")[2]
+    word = "unknown" if "SH" in text else _word(span[2])
     return word, max(until, at + timedelta(seconds=1))
 
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wayshift.core.arrays import Ints
 from wayshift.core.units import EPOCH
 from wayshift.costs.model import CostModel
 from wayshift.network.network import Network
-from wayshift.network.timetable import Timetable, moment_on
+from wayshift.network.timetable import WINDOWS, Timetable, moment_on
 from wayshift.planning.partway import Partway, Spot
 from wayshift.router.departure import (
     Journey,
@@ -31,9 +32,16 @@ class Departure(NamedTuple):
         return Departure(time, self.moment and self.moment + timedelta(seconds=time - self.time))
 
 
+class Avoided(NamedTuple):
+    """Closed edges that a trip went round."""
+
+    edges: Ints
+    passed: datetime  # it could not have left any of them sooner
+
+
 def departure_at(network: Network, model: CostModel, when: When) -> Departure:
     timeline, when = model.timeline, parsed(when)
-    if not network.timetable:
+    if WINDOWS not in network.details:  # one that has had windows goes on taking a time
         time = moment_of(when, model)[0]
         if timeline is None:
             raise no_times()
@@ -45,7 +53,7 @@ def departure_at(network: Network, model: CostModel, when: When) -> Departure:
         if timeline is not None:
             return Departure(time, moment)
     else:
-        now = network.moment or network.timetable.now()
+        now = network.moment or (network.timetable.now() if network.timetable else datetime.now())
         moment = datetime(now.year, now.month, now.day) + timedelta(seconds=seconds)
         moment += timedelta(days=moment < now.replace(second=0, microsecond=0))
         if timeline is not None and timeline.weekly.periods > 1:
@@ -56,25 +64,40 @@ def departure_at(network: Network, model: CostModel, when: When) -> Departure:
 def lawful_journey(
     network: Network, model: CostModel, origin: Spot, goal: Spot, depart: Departure
 ) -> Journey | None:
+    """The quickest way that meets no closure, or None."""
+    return avoiding_closures(network, model, origin, goal, depart)[0]
+
+
+def avoiding_closures(
+    network: Network, model: CostModel, origin: Spot, goal: Spot, depart: Departure
+) -> tuple[Journey | None, list[Avoided]]:
     """The quickest way, searched again without each edge that it would find closed."""
     forecast, unit, timetable = model.forecast(), model.seconds, network.timetable
+    avoided: list[Avoided] = []
     if not timetable or not depart.moment:
-        return quickest(network, forecast, unit, origin, goal, depart.time)
+        return quickest(network, forecast, unit, origin, goal, depart.time), avoided
     shut = np.zeros(len(network.edges), bool)
     while True:
         ends = [s.within(~shut) if isinstance(s, Partway) else s for s in (origin, goal)]
         journey = quickest(network.with_shut(shut), forecast, unit, ends[0], ends[1], depart.time)
         if journey is None:
-            return None
+            return None, avoided
         spent = np.append(0, journey.costs.cumsum()) * unit
         moments = [depart.moment + timedelta(seconds=min(each, 1e9)) for each in spent.tolist()]
-        if not (barred := _barred(timetable, journey, moments)):
-            return journey
-        shut = shut | timetable.closed(depart.moment, moments[-1])[0]
-        shut[barred] = True
+        if (barred := _first_barred(timetable, journey, moments)) is None:
+            return journey, avoided
+        shut = shut.copy()
+        shut[barred.edges] = True
+        throughout = timetable.closed(depart.moment, moments[-1])[0] & ~shut
+        avoided += [barred, Avoided(np.flatnonzero(throughout), depart.moment)]
+        shut |= throughout
 
 
-def _barred(timetable: Timetable, journey: Journey, moments: list[datetime]) -> list[int]:
+def _first_barred(
+    timetable: Timetable, journey: Journey, moments: list[datetime]
+) -> Avoided | None:
     """The first edge that is closed as the trip passes. It would meet the rest at other times."""
-    passages = zip(journey.edges.tolist(), moments, moments[1:], strict=False)
-    return next(([edge] for edge, *times in passages if timetable.bars(edge, *times)), [])
+    for edge, enters, leaves in zip(journey.edges.tolist(), moments, moments[1:], strict=False):
+        if timetable.bars(edge, enters, leaves):
+            return Avoided(np.array([edge]), leaves)
+    return None

@@ -150,16 +150,54 @@ def test_turning_round_in_a_crossing_does_not_undo_its_restriction(osm):
     assert ways(network, 11, 12) == [1, 2, 3]
 
 
+def ferry(id, nodes, extra):
+    return way(id, nodes, f"route=ferry,{extra}").replace('k="highway"', 'k="was"')
+
+
 @pytest.mark.parametrize("duration", ["00:20", "20", "0:20:00", "PT20M"])
-def test_a_car_ferry_takes_its_duration(osm, duration):
+def test_a_car_ferry_takes_its_duration_and_five_minutes_to_board(osm, duration):
     def crossing(extra):
-        ferry = way(2, [20, 33, 40], f"route=ferry,{extra}").replace('k="highway"', 'k="was"')
-        return ws.solve(osm(way(1, [10, 20]), ferry, way(3, [40, 50])))
+        return ws.solve(osm(way(1, [10, 20]), ferry(2, [20, 33, 40], extra), way(3, [40, 50])))
 
     cost = crossing(f"motorcar=yes,duration={duration}").route(10, 50).cost
-    assert cost == pytest.approx(1200 + 2 * STEP / (30 / 3.6), rel=1e-5)
+    assert cost == pytest.approx(300 + 1200 + 2 * STEP / (30 / 3.6), rel=1e-5)
     with pytest.raises(ws.NoRoute):
         crossing("foot=yes").route(10, 50)
+
+
+def test_a_car_waits_half_the_interval_once_for_a_ferry_mapped_in_two_parts(osm):
+    tags = "motorcar=yes,duration=10,interval=01:00"
+    parts = ferry(2, [20, 33], tags), ferry(4, [33, 40], tags)
+    costs = ws.solve(osm(way(1, [10, 20]), *parts, way(3, [40, 50]))).matrix([10, 50])
+    assert costs[0, 1] == pytest.approx(1800 + 1200 + 2 * STEP / (30 / 3.6), rel=1e-5)
+    assert costs[1, 0] == pytest.approx(costs[0, 1])
+
+
+@pytest.mark.parametrize(
+    ("extra", "there", "back"),
+    [  # the hours of a week at 30 km/h, of a road that is otherwise at 60
+        ("maxspeed:conditional=30 @ (22:00-06:00)", 56, 56),
+        ("maxspeed:conditional=30 @ (Mo-Fr 07:00-17:00; SH off)", 50, 50),
+        ("maxspeed:conditional=30 @ (06:00-18:00); 60 @ (Sa-Su)", 60, 60),
+        ("maxspeed:forward:conditional=30 @ Su", 24, 0),
+        ("maxspeed:conditional=30 @ Su,maxspeed:backward=60", 24, 0),
+        ("maxspeed:conditional=30 @ (2001 Jan 01-2001 Jun 01)", 0, 0),
+        ("maxspeed:conditional=30 @ wet; 30 @ (weight>7.5); fast @ Mo", 0, 0),
+    ],
+)
+def test_timed_speed_limits_give_the_mean_time_over_the_week(osm, extra, there, back):
+    costs = ws.solve(osm(way(1, [10, 20], f"maxspeed=60,{extra}"))).matrix([10, 20])
+    expected = [3.6 * STEP * (slow / 30 + (168 - slow) / 60) / 168 for slow in (there, back)]
+    assert [costs[0, 1], costs[1, 0]] == pytest.approx(expected, rel=1e-5)
+
+
+def test_opening_a_street_lifts_announced_hours_but_not_the_maps_own(town):
+    network = town("motor_vehicle:conditional=no @ (07:00-10:00)")
+    short = ws.find_change(network, streets=["Short"]).close_edges
+    timed = network.apply(ws.Change(close_during=[(edge, "12:00-14:00") for edge in short]))
+    opened = timed.apply(ws.Change(open_edges=short))
+    assert [ways(timed.at(MONDAY(hour)), 20, 40) for hour in (8, 13)] == [[3], [3]]
+    assert [ways(opened.at(MONDAY(hour)), 20, 40) for hour in (8, 13)] == [[3], [2]]
 
 
 @pytest.mark.parametrize(

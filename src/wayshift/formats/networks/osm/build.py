@@ -41,7 +41,7 @@ def read_osm(path: Path) -> Network:
     )
     kept, at = np.unique([chains.start[starts], chains.end[chains.last]], return_inverse=True)
     metres = distances(xy[chains.start], xy[chains.end], True)
-    seconds = metres / chains.speed * 3.6
+    seconds = metres / chains.speed * 3.6 + _ferry_waits(extract, chains)
     costs, zones = np.add.reduceat(seconds, starts), np.isin(ids[kept], barriers)
     rules = road_rules(extract, chains, ids, roads, way_ends, at.reshape(2, -1), costs, zones)
     turns, edges = rules.turns, rules.turns.of
@@ -85,6 +85,17 @@ def _segments(extract: Extract) -> tuple[Ints, Floats, Segments]:
         if metres := distances(xy[a[own]], xy[b[own]], True).sum():
             speeds[ferry, speeds[ferry] > 0] = 3.6 * metres / duration
     return ids, xy, Segments(a, b, way, speeds[way])
+
+
+def _ferry_waits(extract: Extract, chains: Chains) -> Floats:
+    """By step: the wait for a ferry that it boards. Two ferry ways may meet far from any road."""
+    waits = np.zeros(len(extract.way_ids))
+    waits[list(extract.waits)] = list(extract.waits.values())
+    waits = waits[chains.way]
+    ferry = waits > 0
+    if ferry.any():
+        waits[ferry] *= np.isin(chains.start[ferry], chains.end[~ferry])
+    return waits
 
 
 def _way_ends(extract: Extract) -> dict[int, tuple[int, int]]:
@@ -151,8 +162,8 @@ def _notes(extract: Extract, barriers: int, rules: Rules) -> tuple[str, ...]:
     return counted(
         (len(extract.way_ids), "Roads for cars: {} ways. Costs are seconds at the speed limit."),
         (counts["guessed"], "Ways with no usable limit, given their class's usual speed: {}."),
-        (counts["timed limits"], "Ways whose maxspeed:conditional is not used: {}."),
-        (counts["ferries"], "Car ferries, with no time for waiting: {}."),
+        (counts["timed limits"], "Ways with timed limits, costed at their weekly mean: {}."),
+        (len(extract.waits), "Car ferries, whose cost includes the mean wait to board: {}."),
         (counts["paths"], "Paths, tracks and other ways not meant for cars, left out: {}."),
         (counts["closed"], "Roads closed to the public or unfit for cars, left out: {}."),
         (counts["clipped"], "Ways cut short because the file lacks some of their nodes: {}."),

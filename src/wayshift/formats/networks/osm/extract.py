@@ -31,6 +31,7 @@ class Extract:
     # By a way's position and whether it is driven backwards, where not simply open or barred.
     way_rules: dict[tuple[int, bool], car.Access] = field(default_factory=dict)
     durations: dict[int, float] = field(default_factory=dict)  # seconds, by a ferry's position
+    waits: dict[int, float] = field(default_factory=dict)  # the same, for every ferry
     restrictions: list[Restriction] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
 
@@ -60,7 +61,7 @@ class Extract:
             if access.local or access.windows:
                 self.way_rules[at, direction == "backward"] = access
         if "route" in tags and car.is_ferry(tags):
-            self.counts["ferries"] += 1
+            self.waits[at] = car.waiting_time(tags)
             if duration := car.crossing_time(tags):
                 self.durations[at], guessed = duration, False
         before = len(self.way_nodes)
