@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import wayshift as ws
+from wayshift.core.progress import showing
 from wayshift.reporting import demo
 
 
@@ -24,6 +25,14 @@ def test_the_demo_tells_its_story_and_its_commands_run(wayshift, monkeypatch):
     assert ws.load("mine.npz").goal is ws.load("before.npz").goal is None
     assert np.allclose(ws.load("mine.npz").edge_costs(), ws.load("before.npz").edge_costs())
     assert ws.load("mended.npz").summary.gap < 0.02
+
+
+def test_progress_names_no_table_that_the_user_did_not_give(monkeypatch):
+    monkeypatch.setattr(demo, "TRIPS", 100)
+    texts = []
+    with showing(lambda done, total, text: texts.append(text)):
+        assert demo.Story().before.steps
+    assert texts and not any("table" in text for text in texts)
 
 
 def test_a_run_that_does_not_recover_says_so(monkeypatch):

@@ -28,7 +28,7 @@ def print_description(network: Network, router: Router | None, as_json: bool) ->
         }
     rows["goal"] = spell(router.goal) if router and router.goal is not None else about.goal
     if router:
-        rows |= router.summary.rows(unit=router.unit)
+        rows |= router.summary.rows()
         rows["learnt costs in"] = router.unit != about.unit and router.unit
         rows["observed"] = counted(int((router.statistics.count > 0).sum()), "edge")
     say_rows(rows | {"credit": about.credit})

@@ -76,7 +76,7 @@ def print_summary(router: Router, as_json: bool, before: Router | None = None) -
     named["changed"] = _edge_names(network, named["changed"])
     counts = {key: getattr(summary, key) for key in named}
     few = {key: examples(ids, counts[key]) for key, ids in named.items()}
-    say_rows(summary.rows(**few, unit=router.unit))
+    say_rows(summary.rows(**few))
     note("\n".join(summary.notes))
 
 

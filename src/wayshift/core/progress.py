@@ -10,8 +10,8 @@ _display: ContextVar[Display | None] = ContextVar("display", default=None)
 
 
 @contextmanager
-def showing(display: Display) -> Iterator[None]:
-    """Within it, `display` gets every report."""
+def showing(display: Display | None) -> Iterator[None]:
+    """Within it, `display` gets every report. With None, nothing does."""
     token = _display.set(display)
     try:
         yield

@@ -23,6 +23,7 @@ from wayshift.planning.task import with_demand
 from wayshift.router.router import Router
 from wayshift.router.statistics import exact_outcomes
 from wayshift.router.summary import Summary
+from wayshift.router.units import rescaling_notes
 from wayshift.worlds.base import World
 
 
@@ -86,8 +87,8 @@ def adapt(
     first.share_topology(new)
     if not first.task.rewards and not new.task.rewards:
         summary = with_effects(first, new, found)
-        notes = (*summary.notes, *reopening_notes(found, _network_of(world)))
-        new.summary = replace(summary, notes=notes)
+        notes = *rescaling_notes(first, new, found), *reopening_notes(found, _network_of(world))
+        new.summary = replace(summary, unit=new.unit, notes=(*summary.notes, *notes))
     return new
 
 

@@ -9,7 +9,8 @@ import polars as pl
 
 from wayshift.core.arrays import Floats
 from wayshift.core.errors import InputError
-from wayshift.core.files import replacing
+from wayshift.core.files import make_folder, replacing
+from wayshift.core.progress import showing
 from wayshift.core.remarks import hearing
 from wayshift.core.units import DAY
 from wayshift.geo.select import find_change
@@ -89,8 +90,9 @@ class Story:
 
     @cached_property
     def before(self) -> Router:
-        with hearing(None):
-            return learn(TripLog(self.town, self.pings))
+        with hearing(None), showing(None):  # the user gave no table to be told about
+            log = TripLog(self.town, self.pings)
+        return learn(log)
 
     @cached_property
     def jammed(self) -> Floats:
@@ -175,10 +177,7 @@ def prepare(folder: Path, force: bool = False) -> None:
                 raise InputError(
                     f"{folder / name} is not the demo's. Give another --out, or --force."
                 )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot make this folder: {error.strerror}.") from error
+    make_folder(folder)
     write_guide(folder, [])
 
 

@@ -14,6 +14,7 @@ from wayshift.planning.demand import Demand, Flows
 from wayshift.reporting.origins import Origins, Policy
 from wayshift.router.effects import altered_edges, trip_effects
 from wayshift.router.router import Router
+from wayshift.router.units import unit_ratio
 
 
 class Difference:
@@ -28,6 +29,7 @@ class Difference:
         self.before, self.after = before, after
         self.match = merge(before.network, after.network)
         self.network = network = self.match.network
+        self.unit_ratio = unit_ratio(before, after, self.match)
         anywhere = before.task.anywhere or after.task.anywhere
         self.has_demand = demand is not None or after.task.demand is not None
         by_pairs = anywhere or self.has_demand
@@ -48,12 +50,14 @@ class Difference:
 
     @cached_property
     def costs(self) -> tuple[Floats, Floats]:
-        """By edge: each router's estimate, or 0 where it has no such edge."""
-        return self.earlier(self.before.belief.mean), self.later(self.after.belief.mean)
+        """By edge: each router's estimate in the later unit, or 0 where it has no such edge."""
+        earlier = self.unit_ratio * self.earlier(self.before.belief.mean)
+        return earlier, self.later(self.after.belief.mean)
 
     @cached_property
     def variances(self) -> tuple[Floats, Floats]:
-        return self.earlier(self.before.belief.variance), self.later(self.after.belief.variance)
+        earlier = self.unit_ratio**2 * self.earlier(self.before.belief.variance)
+        return earlier, self.later(self.after.belief.variance)
 
     @cached_property
     def altered(self) -> Flags:

@@ -18,6 +18,7 @@ from wayshift.reporting.sites import Sites, capitalised
 from wayshift.reporting.wording import amount, counted, percent
 from wayshift.router.route_changes import are_exact
 from wayshift.router.trip_effects import TripEffects
+from wayshift.router.units import is_rescaled
 
 _FEW = 0.05  # of all edges
 _NEW_ROUTE = "the old route is closed, or clearly no longer the best"
@@ -139,8 +140,9 @@ def _error(change: Difference, half_width: Callable[[], float]) -> str:
     before, after = change.before, change.after
     if after.task.rewards or (before.task.goal is None and not before.task.anywhere):
         return "from each router's values, with no error known"
-    if before.unit and after.unit and before.unit != after.unit:
-        return f"not comparable: costs were in {before.unit}, and are in {after.unit}"
+    if is_rescaled(before, after):
+        rate = amount(change.unit_ratio, after.unit)
+        return f"against the earlier costs at {rate} for each {before.unit or 'unit'}"
     if not after.belief.samples:
         return "from the map's costs, not measured"
     if not before.belief.samples:

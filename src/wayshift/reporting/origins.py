@@ -12,6 +12,7 @@ from wayshift.network.matching import Match, carry
 from wayshift.planning.loads import moves_of
 from wayshift.router.effects import origin_effects
 from wayshift.router.router import Router
+from wayshift.router.units import unit_ratio
 
 
 class Policy(NamedTuple):
@@ -57,7 +58,7 @@ class Origins:
         new, alive = padded(found.after, np.inf), padded(after.task.alive[: len(found.after)])
         same_goal = after.goal is not None and str(before.goal) == str(after.goal)
         return cls(
-            old=carry(before.costs(), merged.nodes, np.inf),
+            old=unit_ratio(before, after, merged) * carry(before.costs(), merged.nodes, np.inf),
             new=new,
             affected=padded(found.affected),
             route_changed=padded(found.route_changed),

@@ -20,6 +20,7 @@ from wayshift.router.route_changes import (
 )
 from wayshift.router.router import Router
 from wayshift.router.trip_effects import TripEffects
+from wayshift.router.units import unit_ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,18 +78,21 @@ def trip_effects(
     marks = np.random.default_rng(0).integers(2**32, size=len(altered) + 1).astype(float)
     renumbered = forward(found.edges, len(before.network.edges))
     repriced = later_costs(after, found)
+    ratio = unit_ratio(before, after, found)
+    mean, variance = ratio * before.belief.mean, ratio**2 * _variances(before, was_altered)
     old, old_marks, old_variance, kept = before.sums_along(
         flows if merged.nodes is None else flows.renumbered(merged.nodes),
-        np.array([before.belief.mean, marks[renumbered], _doubts(before, was_altered), repriced]),
+        np.array([mean, marks[renumbered], variance, repriced]),
     )
+    mean, variance = after.belief.mean, _variances(after, altered)
     new, new_marks, new_variance, variance = after.sums_along(
         flows.renumbered(np.where(places < len(network.nodes), places, -1)),
-        np.array([after.belief.mean, marks[:-1], _doubts(after, altered), after.belief.variance]),
+        np.array([mean, marks[:-1], variance, after.belief.variance]),
     )
     rerouted, cut_off = old_marks != new_marks, np.isfinite(old) & np.isinf(new)
     affected = cut_off | _noticed(before, after, old, new, rerouted, np.isinf(kept))
     if not are_exact(before, after):
-        affected &= _beyond_drift(old, new, old_variance + new_variance)
+        affected &= _beyond_noise(old, new, old_variance + new_variance)
     changed = clearly_differ(
         kept, new, variance if are_resampled(before, after) else None, affected
     )
@@ -101,7 +105,8 @@ def trip_effects(
 def origin_effects(before: Router, after: Router, found: Match | None = None) -> Effects:
     network = after.network
     found = found or match(before.network, network)
-    old, new = carry(before.costs(), found.nodes, np.inf), after.costs()
+    ratio = unit_ratio(before, after, found)
+    old, new = ratio * carry(before.costs(), found.nodes, np.inf), after.costs()
     renumbered = np.append(forward(found.edges, len(before.network.edges)), -1)
     was, now = carry(renumbered[before.first_edges()], found.nodes, -1), after.first_edges()
     blocked = ~np.append(network.usable, False)[was]
@@ -111,8 +116,9 @@ def origin_effects(before: Router, after: Router, found: Match | None = None) ->
     affected = is_open & (cut_off | _noticed(before, after, old, new, was != now, blocked))
     if not are_exact(before, after) and before.goal == after.goal and not after.task.rewards:
         altered, was_altered = altered_edges(before, after, found)
-        earlier = carry(_sum_to_goal(before, _doubts(before, was_altered)), found.nodes, np.inf)
-        affected &= _beyond_drift(old, new, earlier + _sum_to_goal(after, _doubts(after, altered)))
+        earlier = carry(_sum_to_goal(before, _variances(before, was_altered)), found.nodes, np.inf)
+        later = _sum_to_goal(after, _variances(after, altered))
+        affected &= _beyond_noise(old, new, ratio**2 * earlier + later)
     changed = np.isfinite(old + new) & is_open
     if after.task.rewards:  # there is no one route where an action has many outcomes
         changed &= affected & (was != now)
@@ -150,7 +156,7 @@ def altered_edges(before: Router, after: Router, found: Match) -> tuple[Flags, F
     return altered, np.append(altered, True)[forward(found.edges, len(before.network.edges))]
 
 
-def _doubts(router: Router, altered: Flags) -> Floats:
+def _variances(router: Router, altered: Flags) -> Floats:
     """By edge: the variance of its estimate, or inf if it changed."""
     return np.where(altered, np.inf, router.belief.variance)
 
@@ -160,7 +166,7 @@ def _sum_to_goal(router: Router, by_edge: Floats) -> Floats:
     return -along[: len(router.network.nodes)]
 
 
-def _beyond_drift(old: Floats, new: Floats, variance: Floats) -> Flags:
+def _beyond_noise(old: Floats, new: Floats, variance: Floats) -> Flags:
     """Whether a route meets a change, or its cost moved more than fresh samples alone would."""
     with np.errstate(invalid="ignore"):
         return np.asarray(np.isinf(variance) | (np.abs(new - old) > 3 * np.sqrt(np.abs(variance))))

@@ -35,9 +35,10 @@ class Summary:
     trips_route_changed: float = 0.0
     trips_cut_off: float = 0.0
     total_delay: float = 0.0
+    unit: str = ""  # of the delay
 
-    def rows(self, unit: str = "", **examples: str) -> dict[str, str]:
-        """Text by label. An example is added to the count of its name, and `unit` to the delay."""
+    def rows(self, **examples: str) -> dict[str, str]:
+        """Text by label. An example is added to the count of its name."""
 
         def count(name: str, noun: str) -> str | None:
             number = getattr(self, name)
@@ -61,7 +62,7 @@ class Summary:
             rows["trips affected"] = f"{rounded(self.trips_affected)} of {rounded(self.trips)}"
             rows["trips on a new route"] = rounded(self.trips_route_changed)
             rows["trips newly cut off"] = rounded(self.trips_cut_off)
-            rows["total delay"] = f"{rounded(self.total_delay)} {unit}".strip()
+            rows["total delay"] = f"{rounded(self.total_delay)} {self.unit}".strip()
         return {label: text for label, text in rows.items() if isinstance(text, str)}
 
     def __str__(self) -> str:
