@@ -1,7 +1,8 @@
 """Steps a second of tabular Q-learning: beside mdplib (C++) and JAX, and method by method.
 
 Every move costs 1, the discount is 0.95, the learning rate 0.5, and one move in ten is random.
-Our time is the whole of `learn`, `adapt` or `compare`, with its statistics, beliefs and gaps.
+Our time is the whole of `learn`, `adapt` or `compare`, with its statistics and gaps. `learn` leaves
+the cost model's fit until a cost is asked for, so that is timed as well.
 The peers' is their learning loop alone, after their tables are built and their code compiled.
 """
 
@@ -94,18 +95,25 @@ HEADER = "Million steps a second", "wayshift", "mdplib", "JAX", "Ratio to the be
 
 
 def single_row(width, height, steps):
+    """The contestants take turns, so that a busy spell of the machine slows all of them."""
     network, goal = walled_grid(width, height)
-    learn = partial(ws.learn, ws.Simulator(network), goal, METHOD)
-    learn(steps=100)
-    ours = steps / seconds(partial(learn, steps=steps))
-    mdplib = steps / seconds(partial(mdplib_run, mdplib_problem(width, height), steps), 2)
-    jax = steps / seconds(jax_runs(width, height, steps, 1), 1)
-    return compared(f"{width}x{height}, {steps // 10**6}M steps", ours, mdplib, jax)
+    world, routers = ws.Simulator(network), []
+    ws.learn(world, goal, METHOD, steps=100).edge_costs()
+    works = (
+        lambda: routers.append(ws.learn(world, goal, METHOD, steps)),
+        lambda: routers.pop().edge_costs(),
+        partial(mdplib_run, mdplib_problem(width, height), steps),
+        jax_runs(width, height, steps, 1),
+    )
+    ours, fit, *peers = np.min([[seconds(work, 1) for work in works] for _ in range(3)], axis=0)
+    name = f"{width}x{height}, {steps // 10**6}M steps"
+    row = compared(name, *(steps / each for each in (ours, *peers)))
+    return *row, f"{min(peers) / (ours + fit):.1f}x"
 
 
 def single(data):
     sizes = (24, 21, 20_000_000), (512, 512, 60_000_000)
-    print_table(HEADER, (single_row(*size) for size in sizes))
+    print_table((*HEADER, "With the cost model's fit"), (single_row(*size) for size in sizes))
 
 
 def study(data):

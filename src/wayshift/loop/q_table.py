@@ -6,7 +6,7 @@ import numpy as np
 
 from wayshift.core.arrays import NO_PAIR, Floats, Ints
 from wayshift.core.jit import inline, kernel
-from wayshift.core.random import below, below_if
+from wayshift.core.random import below
 
 
 class QTable(NamedTuple):
@@ -33,15 +33,17 @@ _CHOICES = _choices(_DRAWS)
 
 @inline
 def _best_of_four(q: Floats, begin: int, rng: Ints) -> tuple[float, np.uint32]:
-    """`_best_of` for the four moves of a grid, with the same draws and no branch to guess."""
+    """`_best_of` for the four moves of a grid, with the same draws."""
     a, b, c, d = q[begin], q[np.uint32(begin + 1)], q[np.uint32(begin + 2)], q[np.uint32(begin + 3)]
     left, right = a if a > b else b, c if c > d else d
     top = left if left > right else right
+    equals = np.uint32((a >= top) + 2 * (b >= top) + 4 * (c >= top) + 8 * (d >= top))
+    # A branch, though ties are hard to guess: without one, the next draw must wait for the values.
+    if equals & (equals - 1) == 0:
+        return top, np.uint32(begin + (equals >> 1) - (equals >> 3))  # the index of its one bit
     if not top > -np.inf:
         return -np.inf, NO_PAIR
-    equals = np.uint32((a >= top) + 2 * (b >= top) + 4 * (c >= top) + 8 * (d >= top))
-    drawn = below_if(rng, _DRAWS, equals & (equals - 1) != 0)
-    return top, np.uint32(begin + _CHOICES[drawn, equals])
+    return top, np.uint32(begin + _CHOICES[below(rng, _DRAWS), equals])
 
 
 @inline

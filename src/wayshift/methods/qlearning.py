@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats
+from wayshift.costs.model import CostModel
+from wayshift.costs.statistics import Statistics
 from wayshift.loop.annealing import AnnealedQLearning
 from wayshift.loop.rules import FreeMoves, QLearning
 from wayshift.methods.base import Method, learnt_moves
@@ -104,6 +106,7 @@ class Checks:
         """If the learning rate `anneals`, `noisy` is kept up to date under a budget too."""
         self._run, self._anneals = run, anneals
         self._total, self._judged = 0.0, 0
+        self._fitted: tuple[int, CostModel] | None = None  # the edges sampled, and the last fit
         # Under a budget a verdict only draws the learning curve, and costs as much as a solve.
         self._draws_curve = run.estimates_watched and len(run.task.layout.edge) <= _CURVE_PAIRS
         self.stalls = 0
@@ -139,14 +142,20 @@ class Checks:
 
     def _is_optimal(self) -> bool:
         run, self._judged = self._run, self._run.steps
-        belief = run.revised()
-        costs: Floats = belief.mean
-        if not run.sources:
-            costs = np.where(run.statistics().count > 0, costs, 0.0)
+        seen = run.statistics()
+        belief = self._revised(seen)
+        costs = belief.mean if run.sources else np.where(seen.count > 0, belief.mean, 0.0)
         model = routing_mdp(run.task, costs, belief.slip)
         gap = model.gap(learnt_moves(run, belief))
         run.report(np.inf if gap.failed else gap.gap)
         return gap.within(_CLOSE if self.noisy else _EXACT)
+
+    def _revised(self, seen: Statistics) -> CostModel:
+        """Without noise, only an edge's first sample says anything, so an earlier fit may stand."""
+        sampled, noisy = int(np.count_nonzero(seen.count)), self.noisy or seen.scatter.any()
+        if noisy or self._fitted is None or self._fitted[0] != sampled:
+            self._fitted = sampled, self._run.revised()
+        return self._fitted[1]
 
 
 def typical_cost(task: Task) -> float:
