@@ -48,12 +48,13 @@ def _decimal_mark(sample: pl.Series, separator: str) -> str:
 
 def as_integers(text: pl.Series) -> pl.Series:
     """Integers where `text` spells one plainly, as `7` or a spreadsheet's `7.0`; else null."""
-    if text.str.contains(".", literal=True).any():
-        text = text.str.replace(r"^(-?\d{1,15})\.0+$", "${1}")
     numbers = text.cast(pl.Int64, strict=False)
-    odd = text.str.starts_with("+") | text.str.starts_with("-0")
-    odd |= text.str.starts_with("0") & (text.str.len_bytes() > 1)
-    return numbers.set(odd.fill_null(False), None) if odd.any() else numbers
+    if numbers.null_count() > text.null_count() and text.str.contains(".", literal=True).any():
+        text = text.str.replace(r"^(-?\d{1,15})\.0+$", "${1}")
+        numbers = text.cast(pl.Int64, strict=False)
+    suspects = (text < "1").arg_true()  # a sign or a leading zero sorts before 1
+    odd = suspects.filter(text.gather(suspects).str.contains(r"^(\+|-0|0.)"))
+    return numbers.scatter(odd, None) if len(odd) else numbers
 
 
 def typed(text: pl.Series) -> pl.Series:

@@ -131,7 +131,8 @@ def _match(cells: list[str], columns: Columns) -> dict[str, int]:
             places[key] = cells.index(str(column.chosen))
         elif (name := simplify(str(column.chosen))) and name in simple:
             places[key] = simple.index(name)
-    bare = [split_unit(cell)[0] for cell in cells]
+    measured = any(column.measured for column in columns.values())
+    bare = [split_unit(cell)[0] for cell in cells if measured]
     for key, column in columns.items():
         spellings = [simple, bare] if column.measured else [simple]
         found = (each.index(name) for name in column.usual for each in spellings if name in each)

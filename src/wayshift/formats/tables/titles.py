@@ -1,6 +1,7 @@
 """What a column's title says: its name, and perhaps a unit."""
 
 import re
+from functools import lru_cache
 
 from wayshift.core.errors import InputError
 from wayshift.core.units import SPEED_WORDS, conversion, length_unit, speed_unit, time_unit
@@ -9,6 +10,7 @@ from wayshift.formats.source import shown
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]\s*$")
 
 
+@lru_cache(maxsize=4096)  # every table is searched for some hundreds of names
 def simplify(title: str) -> str:
     """A column's name without case, spacing, punctuation or a unit in brackets."""
     return re.sub(r"[\W_]+", "", _BRACKETS.sub("", title.strip()[:200]).casefold())
