@@ -1,6 +1,5 @@
 """Observations as rows: a duration, the edges that it covered, and a time if known."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -40,23 +39,6 @@ class Trips:
         paths = Ragged(self.first, self.edge).take(rows)
         share = None if self.share is None else Ragged(self.first, self.share).take(rows).values
         return Trips(paths.values, self.cost[rows], time, paths.first, failed, share, *more)
-
-    @classmethod
-    def joined(cls, parts: Sequence["Trips"]) -> "Trips":
-        """Rows with paths, part after part."""
-        if len(parts) == 1:
-            return parts[0]
-        rows, items = [len(part) for part in parts], [len(part.edge) for part in parts]
-        return cls(
-            np.concatenate([part.edge for part in parts]),
-            np.concatenate([part.cost for part in parts]),
-            _stacked([part.time for part in parts], rows, 0.0),
-            offsets(np.concatenate([part.sizes for part in parts])),
-            _stacked([part.failed for part in parts], rows, False),
-            _stacked([part.share for part in parts], items, 1.0),
-            _stacked([part.vehicles for part in parts], rows, 1.0),
-            _stacked([part.key for part in parts], rows, np.uint64(0)),
-        )
 
     @property
     def sizes(self) -> Ints:
@@ -122,25 +104,10 @@ class TripEnds:
         """The rows at these positions, or those marked."""
         return TripEnds(*_taken(rows, self.edge, self.along, self.cost, self.time, self.metres))
 
-    def followed_by(self, more: "TripEnds") -> "TripEnds":
-        sizes, pairs = (
-            [len(self), len(more)],
-            zip(vars(self).values(), vars(more).values(), strict=True),
-        )
-        return TripEnds(*(_stacked(list(pair), sizes, np.nan) for pair in pairs))
-
     def hashes(self) -> Ints:
         """By row: 64 bits that tell it from any other."""
         spots = np.hstack([self.edge, np.rint(self.along * 2**16)]).astype(np.int32)
         return Trips(spots.ravel(), self.cost, self.time, offsets(np.full(len(self), 4))).hashes()
-
-
-def _stacked(columns: list[Any], sizes: list[int], usual: Any) -> Any:
-    """None if they all are. Otherwise `usual` stands in for those that are."""
-    if all(column is None for column in columns):
-        return None
-    pairs = zip(columns, sizes, strict=True)
-    return np.concatenate([np.full(size, usual) if c is None else c for c, size in pairs])
 
 
 def _taken(rows: Any, *columns: Any) -> list[Any]:

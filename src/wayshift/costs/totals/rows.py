@@ -8,6 +8,7 @@ import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.units import DAY
+from wayshift.costs.joining import joined_ends, joined_paths
 from wayshift.costs.observations import TripEnds, Trips
 from wayshift.network.matching import carry, forward
 
@@ -59,8 +60,8 @@ class Totals:
         `distinct`, a row that repeats another of theirs counts once."""
         paths, ends = _new(self.paths, more.paths, distinct), _new(self.ends, more.ends, distinct)
         joined = Totals(
-            Trips.joined([self.paths, paths]) if self.paths and paths else self.paths or paths,
-            self.ends.followed_by(ends) if self.ends and ends else self.ends or ends,
+            joined_paths([self.paths, paths]) if self.paths and paths else self.paths or paths,
+            joined_ends([self.ends, ends]) if self.ends and ends else self.ends or ends,
             np.maximum(self.open_until, more.open_until),
         )
         return joined, Totals(paths, ends, more.open_until)

@@ -8,6 +8,7 @@ import numpy as np
 
 from wayshift.core.arrays import Ints, Reals, offsets
 from wayshift.core.units import DAY, HOUR
+from wayshift.costs.joining import joined_paths
 from wayshift.costs.observations import Trips, averaged, weights_of
 from wayshift.costs.scales import Scales
 from wayshift.costs.totals.design import Ends, Legs, time_legs
@@ -72,7 +73,7 @@ class Sampler:
             paths, owner = self._choice.paths(ends, costs, openings, each, seed)
             parts.append(paths)
             owners.append(latent[owner])
-        paths = Trips.joined([replace(part, time=None) for part in parts])
+        paths = joined_paths([replace(part, time=None) for part in parts])
         return Mixtures(paths, np.concatenate(owners))
 
     def sample(self, found: Mixtures, costs: Reals, overhead: float, measured: bool) -> Sample:

@@ -40,7 +40,8 @@ def has_repeats(values: pl.Series) -> bool:
 
 def _sorting(text: pl.Series) -> pl.Series:
     """`arg_sort`. Comparing texts misses the cache, so numbers made of eight bytes go first."""
-    shared = len(commonprefix([str(end).encode() for end in (text.min(), text.max())]))
+    ends = [str(end).encode() for end in (text.min(), text.max())]
+    shared = len(commonprefix(ends))  # noqa: RUF071  # they are no paths
     frame, cell = text.to_frame("id"), pl.col("id")
     telling = (cell + "\0" * 8).cast(pl.Binary).bin.slice(shared, 8)
     number = telling.bin.reinterpret(dtype=pl.UInt64, endianness="big")

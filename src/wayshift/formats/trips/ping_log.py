@@ -9,11 +9,12 @@ import polars as pl
 from wayshift.core.arrays import Floats, Ints, offsets
 from wayshift.core.errors import InputError
 from wayshift.core.units import CALENDAR, SECONDS_IN, time_unit
+from wayshift.costs.joining import joined_trips
 from wayshift.costs.observations import Trips
 from wayshift.formats.source import counted, naming
 from wayshift.formats.tables import cells
 from wayshift.formats.trips.columns import LogOptions
-from wayshift.formats.trips.log import Log, by_cause, joined_trips
+from wayshift.formats.trips.log import Log, by_cause
 from wayshift.formats.trips.pings import PingTable
 from wayshift.geo.index import node_points
 from wayshift.geo.matching.matcher import LONGEST_WAIT, Matcher

@@ -16,6 +16,7 @@ from wayshift.core.limits import MAX_COST
 from wayshift.core.progress import report
 from wayshift.core.remarks import remark
 from wayshift.core.units import SECONDS_IN
+from wayshift.costs.joining import joined_ends, joined_trips
 from wayshift.costs.observations import TripEnds, Trips
 from wayshift.formats.source import counted, naming, shown
 from wayshift.formats.tables.cells import EITHER_WAY
@@ -33,7 +34,7 @@ from wayshift.formats.trips.columns import (
 from wayshift.formats.trips.derived import with_durations
 from wayshift.formats.trips.ends import NodeEnds, PointEnds
 from wayshift.formats.trips.lengths import TOO_FAST, find_lengths
-from wayshift.formats.trips.log import EXAMPLES, Log, Skipped, by_cause, joined_ends, joined_trips
+from wayshift.formats.trips.log import EXAMPLES, Log, Skipped, by_cause
 from wayshift.formats.trips.places import find_places
 from wayshift.formats.trips.segments import Ways, pooled
 from wayshift.formats.trips.status import FAILED, IGNORE, NEITHER, find_status

@@ -8,9 +8,9 @@ import polars as pl
 
 from wayshift.core.arrays import Flags, Floats, Ints, group
 from wayshift.core.errors import InputError
+from wayshift.costs.joining import joined_trips
 from wayshift.costs.observations import Trips
 from wayshift.formats.trips.columns import Cast
-from wayshift.formats.trips.log import joined_trips
 from wayshift.formats.trips.travelled import OFF_THE_MAP, Keys, Travelled
 from wayshift.geo.roads import edge_metres, osm_points, run_lengths
 from wayshift.network.network import Network
