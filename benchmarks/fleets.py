@@ -17,7 +17,7 @@ import wayshift as ws
 from wayshift.geo.matching.roads import plane_roads
 from wayshift.network.parts import About
 from wayshift.network.ragged import Ragged
-from wayshift.worlds.tracker import Journeys
+from wayshift.worlds.tracker import DrivenTrips
 
 MONDAY = 1_709_510_400  # 2024-03-04
 FILES = {
@@ -70,7 +70,7 @@ def journeys(network, seconds, routes, rng):
     driving = seconds[paths.values] * rng.gamma(25, 1 / 25, items)
     waits = rng.uniform(0, 45, items) * (rng.random(items) < wait_chance(metres))
     depart = MONDAY + rng.integers(5 * 86_400, size=len(routes)).astype(float)
-    return Journeys(paths, depart, driving, waits, np.maximum(1 - 8 / metres, 0.5))
+    return DrivenTrips(paths, depart, driving, waits, np.maximum(1 - 8 / metres, 0.5))
 
 
 def wait_chance(metres):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import wayshift as ws
-from wayshift.cli import worlds
+from wayshift.cli import world_options
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ from wayshift.cli import worlds
         ("adapt town.npz --close-node d -o m.npz", "goal d is closed"),
         ("adapt town.npz --set-cost ab=-1 -o m.npz", "cannot be negative"),
         ("adapt town.npz --set-cost ab -o m.npz", "17=4.5"),
-        ("adapt town.npz --affected x.txt -o m.npz", ".csv or .geojson"),
+        ("adapt town.npz --affected x.txt -o m.npz", ".csv, .geojson or .json"),
         ("adapt town.npz --affected x.csv -o x.csv", "two outputs"),
         ("adapt town.npz --report room.txt -o m.npz", "must end in .html"),
         ("export town.npz --what routes -o x.csv", "--from"),
@@ -72,7 +72,9 @@ def test_samples_paid_for_are_kept_beside_an_untouched_model(
             raise failure("the radio is down")
         return 1.0
 
-    monkeypatch.setattr(worlds.Experience, "world", lambda _, net, *a: ws.ProbeWorld(net, probe))
+    monkeypatch.setattr(
+        world_options.WorldOptions, "world", lambda _, net, *a: ws.ProbeWorld(net, probe)
+    )
     earlier = Path(model).read_bytes()
     for kept in ("town.partial.npz", "town.partial-2.npz"):
         left = iter(range(20, -1, -1))
@@ -84,7 +86,7 @@ def test_samples_paid_for_are_kept_beside_an_untouched_model(
 
 def test_a_fault_of_ours_is_one_line_with_its_own_status(wayshift, room, monkeypatch):
     monkeypatch.delenv("WAYSHIFT_DEBUG")
-    monkeypatch.setattr(worlds.Environment, "world", lambda *args: 1 / 0)
+    monkeypatch.setattr(world_options.GymOptions, "world", lambda *args: 1 / 0)
     error = wayshift("info", room, status=70).err
     assert "ZeroDivisionError" in error and "Traceback" not in error
 

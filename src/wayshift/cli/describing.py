@@ -3,12 +3,12 @@
 from typing import Any
 
 from wayshift.cli.console import say, say_json, say_rows
-from wayshift.cli.printing import amount, examples, summary_facts
+from wayshift.cli.printing import examples, significant, summary_facts
+from wayshift.core.wording import counted
 from wayshift.network.ids import spell
 from wayshift.network.network import Network
 from wayshift.network.summary import NetworkSummary, summarise
 from wayshift.router.router import Router
-from wayshift.router.summary import counted
 
 
 def print_description(network: Network, router: Router | None, as_json: bool) -> None:
@@ -38,7 +38,7 @@ def print_description(network: Network, router: Router | None, as_json: bool) ->
 
 def _map_rows(network: Network, counts: NetworkSummary) -> dict[str, Any]:
     grid, nodes, edges = network.grid, network.nodes, network.edges
-    low, middle, high = (amount(cost, network.about.unit, 6) for cost in counts.costs)
+    low, middle, high = (significant(cost, network.about.unit, 6) for cost in counts.costs)
     closed = f"{counted(counts.closed_nodes, 'node')}, {counted(counts.closed_edges, 'edge')}"
     apart = counted(counts.outside, "node") + examples(counts.some_outside, counts.outside)
     return {

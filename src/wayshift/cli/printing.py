@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from wayshift.cli.console import note, say, say_json, say_rows
+from wayshift.core.wording import counted
 from wayshift.geo.points import spell_point
 from wayshift.network.ids import Id, spell
 from wayshift.network.network import Network
 from wayshift.router.effects import origin_effects
 from wayshift.router.route import Route
 from wayshift.router.router import Router
-from wayshift.router.summary import counted
 
 _FEW = 5
 
@@ -31,7 +31,7 @@ def print_route(route: Route, network: Network, as_json: bool, exact: bool = Fal
         return
     # An estimate has no more digits worth printing than this. A sum of known costs has all.
     varies = trips is not None and trips[1] - trips[0] > 1e-9 * route.cost
-    cost = amount(route.cost, route.unit, 3 if varies else 10)
+    cost = significant(route.cost, route.unit, 3 if varies else 10)
     if varies and route.interval[0] < route.interval[1]:
         cost += f" on average (90% sure that this mean is {_between(route.interval, route.unit)})"
     unseen = route.unobserved
@@ -101,8 +101,8 @@ def print_solution(router: Router, as_json: bool) -> None:
         {
             "goal": spell(router.goal),
             "origins": f"{len(costs):,}",
-            "mean cost": amount(mean, router.unit, 6),
-            "highest cost": amount(most, router.unit, 6),
+            "mean cost": significant(mean, router.unit, 6),
+            "highest cost": significant(most, router.unit, 6),
             "cut off": counted(len(stranded), "node") + few,
         }
     )
@@ -112,14 +112,14 @@ def summary_facts(router: Router) -> dict[str, Any]:
     return {"goal": router.goal} | asdict(router.summary)
 
 
-def amount(cost: float, unit: str, digits: int) -> str:
+def significant(cost: float, unit: str, digits: int) -> str:
     """To this many significant digits, but with every whole one."""
     digits = max(digits, len(f"{cost:.0f}")) if cost < 1e15 else digits
     return f"{cost:.{digits}g} {unit}".strip()
 
 
 def _between(bounds: Sequence[float], unit: str) -> str:
-    return f"{amount(bounds[0], '', 3)} to {amount(bounds[1], unit, 3)}"
+    return f"{significant(bounds[0], '', 3)} to {significant(bounds[1], unit, 3)}"
 
 
 def examples(ids: Sequence[Id], total: int | None = None) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from wayshift.cli import interrupts
 from wayshift.core.errors import InputError, WorldError
-from wayshift.core.files import check_writable, note_input
+from wayshift.core.files import check_suffix, check_writable, note_input
 from wayshift.reporting.own_files import is_export, is_model, is_plot
 
 if TYPE_CHECKING:
@@ -36,15 +36,14 @@ def check_export(path: Path, network: "Network", inputs: Inputs, force: bool) ->
         )
     if is_export(path):
         return
-    from wayshift.reporting.export.osrm import is_osrm_speeds
+    from wayshift.reporting.export.osrm import is_our_speed_file
 
-    if not is_osrm_speeds(path, network):
+    if not is_our_speed_file(path, network):
         raise InputError(f"{path}: it exists and wayshift did not write it. {_ADVICE}")
 
 
 def check_picture(path: Path, inputs: Inputs, force: bool) -> None:
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"{path}: the name must end in .png, .svg or .pdf.")
+    check_suffix(path, ".png", ".svg", ".pdf")
     if _would_replace(path, inputs) and not force and not is_plot(path):
         raise InputError(f"{path}: it exists and wayshift did not draw it. {_ADVICE}")
 

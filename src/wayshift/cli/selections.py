@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from wayshift.core.wording import counted
+
 if TYPE_CHECKING:
     from wayshift.network.change import Change
     from wayshift.network.network import Network
@@ -34,7 +36,6 @@ def selected(change: "Change", after: "Network") -> str:
 
 def _listed(network: "Network", ids: list[Any], noun: str) -> str:
     from wayshift.network.ids import spell
-    from wayshift.router.summary import counted
 
     labels: Iterable[str] = map(spell, ids)
     if noun == "edge" and (names := network.details.get("name")) is not None:

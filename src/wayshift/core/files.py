@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from wayshift.core.errors import InputError
+from wayshift.core.wording import listed
 
 PathLike = str | os.PathLike[str]
 
@@ -39,6 +40,13 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         os.fsync(stream.fileno())
         stream.close()
         draft.replace(target)
+
+
+def check_suffix(path: PathLike, *suffixes: str) -> str:
+    """The suffix of an output's name in lower case, which must be one of these."""
+    if (suffix := Path(path).suffix.lower()) not in suffixes:
+        raise InputError(f"{path}: the name must end in {listed(suffixes, None, 'or')}.")
+    return suffix
 
 
 def check_writable(path: PathLike) -> None:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from wayshift.core.wording import counted
 from wayshift.network.ids import spell
 from wayshift.network.matching import Match, carry, forward
 from wayshift.network.network import Network
 from wayshift.network.timetable import listed_windows, with_windows
 from wayshift.network.windows import is_announced
 from wayshift.router.router import Router
-from wayshift.router.summary import counted
 from wayshift.worlds.base import World
 
 _EXAMPLES = 3

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wayshift.core.units import DAY, time_unit
+from wayshift.core.wording import counted
 from wayshift.costs.findings import ChangePoint, change_points
 from wayshift.costs.logs import Logged, take_log
 from wayshift.costs.model import CostModel
@@ -12,7 +13,6 @@ from wayshift.costs.observations import Record
 from wayshift.methods.source import Source
 from wayshift.network.ids import spell
 from wayshift.network.network import Network
-from wayshift.router.summary import counted
 
 _EXAMPLES = 3
 

@@ -77,16 +77,3 @@ def _timed(pairs: Any) -> tuple[tuple[Id, str], ...]:
     except (TypeError, ValueError) as error:
         raise InputError("close_during takes pairs of an edge id and a window.") from error
     return tuple((edge, checked(when)) for edge, when in listed)
-
-
-@dataclass(slots=True)
-class Edit:
-    """A `Change` in positions."""
-
-    close_edges: list[int]
-    open_edges: list[int]
-    close_nodes: list[int]
-    open_nodes: list[int]
-    cost_edges: list[int]
-    costs: list[float]
-    windows: dict[int, list[str]] | None = None

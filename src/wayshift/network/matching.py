@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wayshift.core.arrays import Flags, Ints
 from wayshift.core.errors import InputError
+from wayshift.network.growth import grown
 from wayshift.network.ids import Ids
 from wayshift.network.network import Network
 from wayshift.network.pairs import edges_between, ranks
@@ -110,7 +111,7 @@ def merge(old: Network, new: Network) -> Match:
     turns = turns[(turns >= len(new.edges)).any(axis=1)]
     merged = replace(merged, banned=np.concatenate([new.banned, turns.astype(np.uint32)]))
     if merged.grid:
-        merged = merged.grown(merged.nodes.take(slice(0)))
+        merged = grown(merged, merged.nodes.take(slice(0)))
         edges = np.pad(edges, (0, len(merged.edges) - len(edges)), constant_values=-1)
     # An edge that went with its node comes back with it; any other is closed in its own right.
     absent = np.arange(len(edges)) >= len(new.edges)

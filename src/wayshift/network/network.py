@@ -10,18 +10,17 @@ import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints, Layout
 from wayshift.core.errors import InputError
-from wayshift.core.limits import MAX_COST
-from wayshift.network.change import Change, Edit
+from wayshift.network.change import Change
 from wayshift.network.checks import checked_costs, checked_ids, shaped
-from wayshift.network.forbidden import twins_of
+from wayshift.network.edit import resolve
 from wayshift.network.graphs import from_networkx
 from wayshift.network.grid import Grid
+from wayshift.network.growth import with_cells
 from wayshift.network.ids import Id, Ids, positions, spell
 from wayshift.network.layout import build_layout
 from wayshift.network.parts import About, NetworkParts
 from wayshift.network.ragged import Ragged
 from wayshift.network.timetable import Timetable, moment_on, with_windows
-from wayshift.network.windows import announced
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -192,30 +191,16 @@ class Network(NetworkParts):
         return usable
 
     @cached_property
-    def twins(self) -> dict[int, list[int]]:
-        """For an edge that a turn restriction made copies of: all the copies, itself included."""
-        return twins_of(self.edges, self.tail, self.head) if len(self.banned) else {}
-
-    @cached_property
     def indexes(self) -> dict[str, Any]:
         """What has been worked out from the geometry alone, such as the spatial index."""
         return {}
-
-    def node(self, node: Id, role: str = "node") -> int:
-        """The position of a node. `role`, such as "goal", names it in the error."""
-        at = self.nodes.find(node)
-        if at < 0 and self.grid and (cell := self.nodes.parse(node)):
-            size = f"outside the {self.grid.width}x{self.grid.height} map"
-            where = "a wall" if self.grid.contains(cell) else size
-            raise InputError(f"The {role} {spell(cell)} is {where}.{self.nodes.suggestion(cell)}")
-        return at if at >= 0 else self.nodes.index(node, "node")
 
     def apply(self, change: Change) -> "Network":
         """The network after `change`. Nodes and edges keep their positions and ids."""
         if not isinstance(change, Change):
             raise InputError(f"Expected a wayshift.Change, not {type(change).__name__}.")
-        base = self.with_cells(change.open_nodes) if self.grid else self
-        edit = base.resolve(change)
+        base = with_cells(self, change.open_nodes) if self.grid else self
+        edit = resolve(base, change)
         edge_closed, node_closed = base.edge_closed.copy(), base.node_closed.copy()
         edge_closed[edit.close_edges], edge_closed[edit.open_edges] = True, False
         node_closed[edit.close_nodes], node_closed[edit.open_nodes] = True, False
@@ -227,43 +212,6 @@ class Network(NetworkParts):
         state = {"costs": costs, "edge_closed": edge_closed, "node_closed": node_closed}
         return base.restated(**state, details=timed.details, about=timed.about)
 
-    def resolve(self, change: Change) -> "Edit":
-        """A change in positions rather than ids, checked whole before anything is altered."""
-        edges, costs = self.edges, change.set_costs
-        edit = Edit(
-            [edges.index(edge, "edge") for edge in change.close_edges],
-            [edges.index(edge, "edge") for edge in change.open_edges],
-            [self.node(node) for node in change.close_nodes],
-            [self.node(node) for node in change.open_nodes],
-            [edges.index(edge, "edge") for edge in costs],
-            list(costs.values()),
-        )
-        if costs and not all(type(c) in (int, float) and 0 <= c <= MAX_COST for c in edit.costs):
-            edit.costs = checked_costs(edit.costs, Ids.of(costs)).tolist()
-        if twins := self.twins:
-            edit.close_edges = [at for edge in edit.close_edges for at in twins.get(edge, [edge])]
-            edit.open_edges = [at for edge in edit.open_edges for at in twins.get(edge, [edge])]
-            priced = zip(edit.cost_edges, edit.costs, strict=True)
-            new = {
-                at: max(cost + float(self.costs[at] - self.costs[edge]), 0.0)  # a U-turn's time
-                for edge, cost in priced
-                for at in twins.get(edge, [edge])
-            }
-            edit.cost_edges, edit.costs = list(new), list(new.values())
-        for name, window in change.close_during:
-            edit.windows, edge = edit.windows or {}, edges.index(name, "edge")
-            for at in twins.get(edge, [edge]):
-                edit.windows.setdefault(at, []).append(announced(window))
-        for what, ids, closing, opening in (
-            ("edge", edges, edit.close_edges, edit.open_edges),
-            ("node", self.nodes, edit.close_nodes, edit.open_nodes),
-        ):
-            if opening and (both := set(closing).intersection(opening)):
-                raise InputError(
-                    f"The change both closes and opens {what} {spell(ids[min(both)])}."
-                )
-        return edit
-
     def restated(self, **fields: Any) -> "Network":
         """A copy with other costs or closures. It shares our state-action arrays and indexes."""
         network = replace(self, **fields)
@@ -273,34 +221,6 @@ class Network(NetworkParts):
         if "layout" in vars(self):
             vars(network)["layout"] = self.layout
         return network
-
-    def with_cells(self, cells: Iterable[Id]) -> "Network":
-        """This grid with any walls among `cells` added as closed nodes, with their edges."""
-        assert self.grid
-        parsed = (self.nodes.parse(cell) for cell in cells if self.nodes.find(cell) < 0)
-        walls = sorted({cell for cell in parsed if cell and self.grid.contains(cell)})
-        return self.grown(Ids.of(walls)) if walls else self
-
-    def grown(self, cells: Ids) -> "Network":
-        """This grid with more cells, closed, and every move that its cells allow but it lacks."""
-        assert self.grid
-        nodes = self.nodes.concat(cells)
-        tail, head, lengths = self.grid.edges(nodes.values)
-        known = np.zeros((len(nodes), self.grid.moves), bool)
-        known[self.tail, self.grid.direction_of(nodes.values, self.tail, self.head)] = True
-        new = ~known[tail, self.grid.direction_of(nodes.values, tail, head)]
-        return replace(
-            self,
-            nodes=nodes,
-            edges=Ids.numbered(len(self.edges) + int(new.sum())),
-            tail=np.concatenate([self.tail, tail[new]]),
-            head=np.concatenate([self.head, head[new]]),
-            costs=np.concatenate([self.costs, lengths[new]]),
-            edge_closed=np.pad(self.edge_closed, (0, new.sum())),
-            node_closed=np.pad(self.node_closed, (0, len(cells)), constant_values=True),
-            zones=np.zeros(len(nodes), bool),
-            details={k: rows.concat(rows.blank(new.sum())) for k, rows in self.details.items()},
-        )
 
     def __repr__(self) -> str:
         kind = f"{self.grid.width}x{self.grid.height} grid, " if self.grid else ""

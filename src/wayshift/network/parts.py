@@ -1,15 +1,17 @@
-"""The fields of a network, for the code that `Network` itself is built on."""
+"""The fields of a network and its lookups, for the code that `Network` itself is built on."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Any, TypeVar
 
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.errors import InputError
 from wayshift.core.limits import MAX_EDGES, MAX_NODES
+from wayshift.network.forbidden import twins_of
 from wayshift.network.grid import Grid
-from wayshift.network.ids import Ids
+from wayshift.network.ids import Id, Ids, spell
 from wayshift.network.ragged import Ragged
 
 
@@ -56,6 +58,20 @@ class NetworkParts:
             raise InputError(f"The limit is {MAX_NODES:,} nodes and {MAX_EDGES:,} edges.")
         for array in (self.costs, self.nodes.values, self.edges.values):
             array.flags.writeable = False
+
+    @cached_property
+    def twins(self) -> dict[int, list[int]]:
+        """For an edge that a turn restriction made copies of: all the copies, itself included."""
+        return twins_of(self.edges, self.tail, self.head) if len(self.banned) else {}
+
+    def node(self, node: Id, role: str = "node") -> int:
+        """The position of a node. `role`, such as "goal", names it in the error."""
+        at = self.nodes.find(node)
+        if at < 0 and self.grid and (cell := self.nodes.parse(node)):
+            size = f"outside the {self.grid.width}x{self.grid.height} map"
+            where = "a wall" if self.grid.contains(cell) else size
+            raise InputError(f"The {role} {spell(cell)} is {where}.{self.nodes.suggestion(cell)}")
+        return at if at >= 0 else self.nodes.index(node, "node")
 
 
 N = TypeVar("N", bound=NetworkParts)

@@ -25,7 +25,7 @@ from wayshift.reporting.html.change_page import report
 from wayshift.reporting.recording import Recording, record
 from wayshift.router.router import Router
 from wayshift.worlds.simulator import Simulator
-from wayshift.worlds.tracker import Journeys
+from wayshift.worlds.tracker import DrivenTrips
 from wayshift.worlds.trip_log import TripLog
 
 CLOSED, JAMMED = "Market Bridge", "Abbey Bridge"
@@ -83,7 +83,7 @@ class Story:
         width, none = np.sqrt(np.log1p(NOISE**2)), np.zeros(len(paths.values))
         seconds = self.usual[paths.values] * random.lognormal(-(width**2) / 2, width, len(none))
         depart = _MONDAY + random.integers(int(7 * DAY), size=len(routes))
-        trips = Journeys(paths, np.sort(depart), seconds, none, none)
+        trips = DrivenTrips(paths, np.sort(depart), seconds, none, none)
         pings = trips.pings(network, _PING_SECONDS, _PING_METRES, random)
         time = pl.from_epoch(pl.col("time").cast(pl.Int64)).dt.to_string("%F %T")
         return pings.with_columns(time, pl.col("x", "y").round(1)).rename({"vehicle": "trip"})

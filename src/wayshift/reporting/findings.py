@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wayshift.core.units import DAY
+from wayshift.core.wording import amount, counted, percent
 from wayshift.costs.findings import change_points, regional_changes
 from wayshift.network.ids import spell
 from wayshift.network.matching import match
@@ -15,7 +16,6 @@ from wayshift.reporting.difference import Difference
 from wayshift.reporting.naming import Gazetteer
 from wayshift.reporting.origins import Origins
 from wayshift.reporting.sites import Sites, capitalised
-from wayshift.reporting.wording import amount, counted, percent
 from wayshift.router.route_changes import are_exact
 from wayshift.router.trip_effects import TripEffects
 from wayshift.router.units import is_rescaled

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from wayshift.core.arrays import Ints
+from wayshift.core.wording import counted, percent
 from wayshift.costs.findings import ChangePoint, change_points
 from wayshift.costs.model import CostModel
 from wayshift.costs.state import disturbed_chance
 from wayshift.reporting.findings import Cell
 from wayshift.reporting.naming import Gazetteer
 from wayshift.reporting.sites import Site, find_sites
-from wayshift.reporting.wording import counted, percent
 
 _CLEAR = 0.9  # the probability from which an incident counts as found
 _SERIOUS = 10.0  # usual traversals that a past one must have cost; one outlier seldom does

@@ -9,12 +9,12 @@ from itertools import pairwise
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
+from wayshift.core.wording import amount
 from wayshift.planning.demand import Flows
 from wayshift.reporting.difference import Difference
 from wayshift.reporting.map_geometry import MapGeometry
 from wayshift.reporting.origins import Origins
 from wayshift.reporting.sites import changed_items
-from wayshift.reporting.wording import amount
 
 INK, PAPER, WATER, WALL = "#1c2128", "#f8f7f3", "#c5dff0", "#b4b9c2"
 MINOR, MAJOR, OLD_ROUTE, NEW_ROUTE = "#c8ccd2", "#a4aab4", "#3d444d", "#0a58ca"

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from wayshift.core.arrays import Flags, Ints, group, spans
+from wayshift.core.wording import counted, listed
 from wayshift.network.ids import Ids, spell
 from wayshift.network.network import Network
 from wayshift.network.ragged import Ragged
-from wayshift.reporting.wording import counted, listed
 
 
 class Labels:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
+from wayshift.core.wording import amount, counted, percent
 from wayshift.network.ids import spell
 from wayshift.reporting.difference import Difference
 from wayshift.reporting.findings import Cell
@@ -10,7 +11,6 @@ from wayshift.reporting.map_geometry import MapGeometry
 from wayshift.reporting.naming import Gazetteer
 from wayshift.reporting.origins import Origins
 from wayshift.reporting.sites import Site
-from wayshift.reporting.wording import amount, counted, percent
 from wayshift.router.trip_effects import TripEffects
 
 ROWS = 100

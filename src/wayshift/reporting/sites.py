@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from wayshift.core.arrays import Flags, Ints
+from wayshift.core.wording import counted, listed, sentence
 from wayshift.network.network import Network
 from wayshift.network.timetable import listed_windows
 from wayshift.reporting.difference import Difference
 from wayshift.reporting.naming import Gazetteer
-from wayshift.reporting.wording import counted, listed, sentence
 
 LISTED = 15  # sites of each kind
 _NONE = np.zeros(0, np.int64)
@@ -53,7 +53,7 @@ class Sites:
             return f"costs changed on {where}"
         verb = "closed at set times" if first.kind == "timed" else first.kind
         if more:
-            return f"{listed(self.subjects, len(self.subjects))} {verb}"
+            return f"{listed(self.subjects, None)} {verb}"
         return f"{first.subject} {verb} {first.extent}".rstrip()
 
 

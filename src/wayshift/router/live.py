@@ -12,6 +12,8 @@ from wayshift.costs.logs import by_kind, in_unit_of, is_calendar, take_keys, tak
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import Record
 from wayshift.network.change import Change
+from wayshift.network.edit import resolve
+from wayshift.network.growth import with_cells
 from wayshift.network.ids import spell
 from wayshift.network.matching import match
 from wayshift.network.network import Network
@@ -104,8 +106,8 @@ class LiveState:
         overlay = self._overlay or self._new_overlay()
         if base.grid and any(base.nodes.find(cell) < 0 for cell in change.open_nodes):
             self.task.network.apply(change)  # refuse a bad change before anything is altered
-            overlay = self._grow(self.task.network.with_cells(change.open_nodes))
-        edit = self.base.network.resolve(change)
+            overlay = self._grow(with_cells(self.task.network, change.open_nodes))
+        edit = resolve(self.base.network, change)
         if self.base.goal in edit.close_nodes:
             raise InputError(
                 f"The change closes the goal {spell(base.nodes[self.base.goal])}. "

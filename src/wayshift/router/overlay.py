@@ -8,7 +8,7 @@ import numpy as np
 
 from wayshift.core.arrays import Ints, group
 from wayshift.costs.model import CostModel
-from wayshift.network.change import Edit
+from wayshift.network.edit import Edit
 from wayshift.network.network import Network
 from wayshift.network.timetable import with_windows
 from wayshift.planning.incremental import Editable, refresher

@@ -1,12 +1,12 @@
 """The account of the `learn`, `adapt` or `solve` call that made a router."""
 
 from dataclasses import dataclass, field
-from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
+from wayshift.core.wording import counted, rounded
 
 
 @dataclass(frozen=True)
@@ -70,20 +70,6 @@ class Summary:
         width = max(17, *(len(label) + 1 for label in rows))
         lines = [f"{label + ':':<{width}} {text}" for label, text in rows.items()]
         return "\n".join([*lines, *self.notes])
-
-
-def rounded(number: float) -> str:
-    """To the unit, or if it is small to three digits. The report's numbers.js does the same."""
-    if not abs(number) < 1e15:
-        return f"{number:,.0f}"
-    # Sums that differ only in the order of their terms must not fall on both sides of a half.
-    exact = Decimal(f"{number:.10g}" if abs(number) < 1e9 else number)
-    step = Decimal(1).scaleb(min(exact.adjusted() - 2, 0))
-    return f"{exact.quantize(step, ROUND_HALF_UP).normalize() + 0:,f}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,10 +14,10 @@ from wayshift import __version__
 from wayshift.core.errors import InputError
 from wayshift.core.files import PathLike, make_folder
 from wayshift.studies import statistics
+from wayshift.studies.checkpoints import AXES, COLUMNS
 from wayshift.studies.fingerprint import versions
 from wayshift.studies.jobs import forget_instance, study_jobs
 from wayshift.studies.overview import Overview, key_to_figures
-from wayshift.studies.readings import AXES, COLUMNS
 from wayshift.studies.runner import Runner
 from wayshift.studies.series import SCORES, Series, scenario_series
 from wayshift.studies.store import Outcome
@@ -98,14 +98,14 @@ class Comparison:
 
     @cached_property
     def results(self) -> "pl.DataFrame":
-        """One row for each reading of each run."""
+        """One row for each evaluation of each run."""
         blocks = (
             names
             | {"seed": np.repeat(series.seeds, cube.shape[1]), "axis": axis}
-            | {"at": np.tile(series.marks[axis], len(cube))}
+            | {"at": np.tile(series.checkpoints[axis], len(cube))}
             | dict(zip(COLUMNS, cube.reshape(-1, len(COLUMNS)).T, strict=True))
             for names, series in self._each()
-            for axis, cube in series.readings.items()
+            for axis, cube in series.evaluations.items()
         )
         return frame(blocks, whole=(*AXES, "failed"))
 
@@ -135,10 +135,10 @@ class Comparison:
 
     @cached_property
     def curves(self) -> "pl.DataFrame":
-        """The mean over seeds at each mark, with its interval."""
+        """The mean over seeds at each checkpoint, with its interval."""
         return frame(
             names
-            | {"axis": axis, "at": series.marks[axis], "metric": metric}
+            | {"axis": axis, "at": series.checkpoints[axis], "metric": metric}
             | dict(zip(("mean", "low", "high"), estimate, strict=True))
             for names, series in self._each()
             for axis, estimates in series.estimates.items()

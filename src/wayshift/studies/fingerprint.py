@@ -25,6 +25,7 @@ _COMPUTING = (
     "core",
     "network",
     "planning",
+    "geo",
     "costs",
     "loop",
     "worlds",

@@ -12,9 +12,9 @@ from wayshift.methods.learning import sources_of
 from wayshift.methods.request import Request
 from wayshift.methods.training import train_policy
 from wayshift.planning.mdp import DeterministicMDP
+from wayshift.studies.checkpoints import CheckpointWatcher, Scorer, checkpoints
 from wayshift.studies.fingerprint import fingerprint, versions
 from wayshift.studies.instances import Instance, make_instance
-from wayshift.studies.readings import Judge, Reader, marks
 from wayshift.studies.rollouts import Rollouts
 from wayshift.studies.sequences import tracked
 from wayshift.studies.store import Outcome
@@ -31,7 +31,7 @@ class Trial:
     key: str
     scenario: Scenario
     conditions: Conditions
-    marks: Sequence[Sequence[int]]
+    checkpoints: Sequence[Sequence[int]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,21 +53,23 @@ class StudyJob:
         case, conditions = self._case(), self.trial.conditions
         if isinstance(case.world, ChangingSimulator):
             start = case.sources[0].router, case.world, self.method
-            return tracked(*start, conditions, self.seeds.learner, self.trial.marks[0])
-        reader = Reader(case.judge, self.trial.marks, self.trial.scenario.by_rollouts)
+            return tracked(*start, conditions, self.seeds.learner, self.trial.checkpoints[0])
+        watcher = CheckpointWatcher(
+            case.scorer, self.trial.checkpoints, self.trial.scenario.by_rollouts
+        )
         if self.method is None:
             best, stopped = case.untouched(), "it takes no samples"
         else:
             budget = conditions.steps, conditions.episodes
             request = Request(
-                self.method, *budget, self.seeds.learner, conditions.starts, None, [reader]
+                self.method, *budget, self.seeds.learner, conditions.starts, None, [watcher]
             )
             best, stopped = train_policy(case.world, case.network, case.goal, case.sources, request)
         rollouts = None
         if self.trial.scenario.by_rollouts:
-            task = reader.named(case.task)
+            task = watcher.named(case.task)
             rollouts = Rollouts(case.world, task, conditions.rollouts, self.seeds.learner)
-        return Outcome(reader.finish(best, rollouts), stopped, reader.notes)
+        return Outcome(watcher.finish(best, rollouts), stopped, watcher.notes)
 
     def _case(self) -> "_Case":
         if getattr(_latest, "key", None) != (self.trial.key, self.seeds):
@@ -85,7 +87,7 @@ def study_jobs(study: Study) -> dict[tuple[tuple[str, str], str, int], StudyJob]
             fingerprint(versions(), each.map, each.change, study.conditions),
             each,
             study.conditions,
-            [axis.tolist() for axis in marks(study.conditions, each.by_rollouts)],
+            [axis.tolist() for axis in checkpoints(study.conditions, each.by_rollouts)],
         )
         for each in study.scenarios
     ]
@@ -113,7 +115,7 @@ class _Case:
         self.sources = sources_of(instance.routers, self.world) if instance.routers else []
         self.network = self.sources[0].match.network if self.sources else self.world.network
         self.task = self.world.task(self.network, self.goal)
-        self.judge = Judge(self.world.truth(self.task))
+        self.scorer = Scorer(self.world.truth(self.task))
 
     def untouched(self) -> Ints:
         """The policy of doing nothing: the old one or, with none, the best on nominal costs."""

@@ -7,9 +7,9 @@ from wayshift.core.arrays import Floats
 
 
 def recovery_step(steps: ArrayLike, gaps: ArrayLike, tolerance: float) -> Floats:
-    """The step of the first reading after the last whose gap exceeds `tolerance`; inf if none is.
+    """The step from which every evaluation has its gap within `tolerance`; inf if there is none.
 
-    Readings lie along the last axis, in any order. A gap is inf while an origin fails.
+    Evaluations lie along the last axis, in any order. A gap is inf while an origin fails.
     """
     at = np.asarray(steps, float)
     lapse = np.where(np.greater(gaps, tolerance), at, -1).max(-1, keepdims=True, initial=-1)

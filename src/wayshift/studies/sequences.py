@@ -14,10 +14,10 @@ from wayshift.methods.measures import gap
 from wayshift.methods.tracking import track
 from wayshift.network.ids import Id
 from wayshift.router.router import Router
-from wayshift.studies.readings import COLUMNS, FINAL
+from wayshift.studies.checkpoints import COLUMNS, FINAL
 from wayshift.studies.store import Outcome
 from wayshift.studies.study import Conditions
-from wayshift.studies.validation import Number, Table, Whole, validated
+from wayshift.studies.validation import Number, StrictSpec, Whole, validated
 from wayshift.worlds.base import World
 from wayshift.worlds.changing import ChangingSimulator
 from wayshift.worlds.sequences import drifting_costs, recurring_jams, switching_regimes
@@ -29,7 +29,7 @@ _OWN_KEYS = {"jams": {"places", "edges"}, "drift": {"spread", "persistence"}, "r
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SequenceSpec(Table):
+class SequenceSpec(StrictSpec):
     kind: Literal["jams", "drift", "regimes"]
     changes: Whole = 30
     every: Whole = 2000

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
-from wayshift.studies.readings import AXES, COLUMNS, METRICS, marks
+from wayshift.studies.checkpoints import AXES, COLUMNS, METRICS, checkpoints
 from wayshift.studies.recovery import recovery_step
 from wayshift.studies.sequences import TRACKED, totals_of
 from wayshift.studies.statistics import Estimate, mean, median
@@ -38,7 +38,7 @@ _ROUNDING = 1e-9
 
 
 class Horizon(NamedTuple):
-    """The mark at which the metrics that build up over a run are compared."""
+    """The checkpoint at which the metrics that build up over a run are compared."""
 
     axis: str
     at: int
@@ -47,7 +47,7 @@ class Horizon(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Series:
     outcomes: Mapping[int, Outcome]  # by seed
-    marks: Mapping[str, Ints]  # by axis
+    checkpoints: Mapping[str, Ints]  # by axis
     main_axis: str  # the one that the budget counts
     tolerance: float
     horizon: Horizon | None = None
@@ -58,27 +58,27 @@ class Series:
         return np.array(list(self.outcomes), np.int64)
 
     def curve(self, metric: str, axis: str) -> Floats:
-        """By seed and mark. `within` is 1 or 0, and a gap is inf while an origin fails.
+        """By seed and checkpoint. `within` is 1 or 0, and a gap is inf while an origin fails.
 
         A policy outlasts its run, but gain and regret end with it: stopping earns no credit.
         """
-        curve = self._column(self.readings[axis], metric)
+        curve = self._column(self.evaluations[axis], metric)
         if metric not in _CUMULATIVE:
             return curve
-        return np.where(self.marks[axis] <= self.final[:, [AXES.index(axis)]], curve, np.nan)
+        return np.where(self.checkpoints[axis] <= self.final[:, [AXES.index(axis)]], curve, np.nan)
 
     def area(self, metric: str, axis: str, until: float = np.inf) -> Floats:
-        """By seed: the mean height of the curve up to a mark, drawn straight between readings."""
-        at = self.marks[axis][self.marks[axis] <= until]
+        """By seed: the mean height of the curve up to a checkpoint, by the trapezoid rule."""
+        at = self.checkpoints[axis][self.checkpoints[axis] <= until]
         curve = self.curve(metric, axis)[:, : len(at)]
         return np.asarray(np.trapezoid(curve, at) / at[-1]) if at[-1] else curve[:, 0]
 
     @cached_property
-    def readings(self) -> dict[str, Floats]:
-        """For each axis: by seed, mark and column. A run that has ended keeps its last reading."""
+    def evaluations(self) -> dict[str, Floats]:
+        """For each axis: by seed, checkpoint and column. A finished run keeps its last row."""
         cubes = {}
         for code, axis in enumerate(AXES):
-            cube = cubes[axis] = np.repeat(self.final[:, None], len(self.marks[axis]), axis=1)
+            cube = cubes[axis] = np.repeat(self.final[:, None], len(self.checkpoints[axis]), axis=1)
             for curve, outcome in zip(cube, self.outcomes.values(), strict=True):
                 rows = outcome.rows[outcome.rows[:, 0] == code, 1:]
                 curve[: len(rows)] = rows
@@ -92,7 +92,7 @@ class Series:
 
     @cached_property
     def estimates(self) -> dict[str, dict[str, Estimate]]:
-        """By axis and for each of CURVES: the mean over seeds at each mark, with its interval."""
+        """By axis and for each of CURVES: the mean over seeds by checkpoint, with its interval."""
         found = {}
         for axis in AXES:
             together = mean(np.stack([self.curve(metric, axis) for metric in CURVES], axis=1))
@@ -101,7 +101,7 @@ class Series:
 
     @cached_property
     def final(self) -> Floats:
-        """By seed and column: the reading at the end."""
+        """By seed and column: the evaluation at the end."""
         return np.array([outcome.rows[-1, 1:] for outcome in self.outcomes.values()])
 
     @cached_property
@@ -125,40 +125,40 @@ class Series:
         return {name: scores[name] for name in SCORES}
 
     def _at_horizon(self, metric: str) -> Floats:
-        if not self.horizon or self.horizon.at not in self.marks[self.horizon.axis]:
+        if not self.horizon or self.horizon.at not in self.checkpoints[self.horizon.axis]:
             return np.full(len(self.outcomes), np.nan)
         axis, at = self.horizon
-        return self.curve(metric, axis)[:, self.marks[axis].searchsorted(at)]
+        return self.curve(metric, axis)[:, self.checkpoints[axis].searchsorted(at)]
 
     def _recovery(self) -> Sequence[Floats]:
-        """The first reading, on either axis, after the last that was not within the tolerance."""
-        readings = np.concatenate([*self.readings.values(), self.final[:, None]], axis=1)
-        gaps, steps = self._column(readings, "gap"), readings[..., 0]
+        """The checkpoint, on either axis, from which the gap stays within the tolerance."""
+        evaluations = np.concatenate([*self.evaluations.values(), self.final[:, None]], axis=1)
+        gaps, steps = self._column(evaluations, "gap"), evaluations[..., 0]
         first = recovery_step(steps, gaps, self.tolerance + _ROUNDING)
-        since = np.where((steps >= first[:, None])[..., None], readings[..., :2], np.inf).min(
+        since = np.where((steps >= first[:, None])[..., None], evaluations[..., :2], np.inf).min(
             axis=1
         )
         since[self._only_probes, 1] = np.nan
         return list(np.where(np.isnan(gaps[:, -1:]), np.nan, since).T)
 
-    def _column(self, readings: Floats, name: str) -> Floats:
+    def _column(self, evaluations: Floats, name: str) -> Floats:
         if name == "within":
-            gap = self._column(readings, "gap")
+            gap = self._column(evaluations, "gap")
             return np.where(np.isnan(gap), np.nan, gap <= self.tolerance + _ROUNDING)
-        values = readings[..., COLUMNS.index(name)]
+        values = evaluations[..., COLUMNS.index(name)]
         if name == "gap":
-            return np.where(self._column(readings, "failed") > 0, np.inf, values)
+            return np.where(self._column(evaluations, "failed") > 0, np.inf, values)
         return values
 
 
 def scenario_series(
     study: Study, scenario: Scenario, runs: Mapping[str, Mapping[int, Outcome]], main_axis: str
 ) -> dict[str, Series]:
-    """The methods that finished a run of one scenario, on the same marks and horizon."""
+    """The methods that finished a run of one scenario, on the same checkpoints and horizon."""
     ends = np.reshape(
         [each.rows[-1, 1:3] for done in runs.values() for each in done.values()], (-1, 2)
     )
-    reached, given = _reached_marks(study, scenario, ends), study.conditions.horizon
+    reached, given = _reached_checkpoints(study, scenario, ends), study.conditions.horizon
     horizon = Horizon("step", given) if given else _common_horizon(ends, reached, main_axis)
     chooses = {name for name, method in study.methods.items() if method and method.chooses_starts}
     return {
@@ -168,11 +168,11 @@ def scenario_series(
     }
 
 
-def _reached_marks(study: Study, scenario: Scenario, ends: Floats) -> dict[str, Ints]:
-    """By axis: all the marks of a budget; without one, those up to the end of the longest run."""
+def _reached_checkpoints(study: Study, scenario: Scenario, ends: Floats) -> dict[str, Ints]:
+    """By axis: all the checkpoints of a budget; without one, those that the longest run met."""
     longest = ends.max(axis=0, initial=0)
     budgets, reached = (study.conditions.steps, study.conditions.episodes), {}
-    for at, counts in enumerate(marks(study.conditions, scenario.by_rollouts)):
+    for at, counts in enumerate(checkpoints(study.conditions, scenario.by_rollouts)):
         reached[AXES[at]] = (
             counts if budgets[at] else counts[: counts.searchsorted(longest[at]) + 1]
         )
@@ -180,7 +180,7 @@ def _reached_marks(study: Study, scenario: Scenario, ends: Floats) -> dict[str, 
 
 
 def _common_horizon(ends: Floats, reached: Mapping[str, Ints], main_axis: str) -> Horizon | None:
-    """The last mark that every run reached. `ends` has a row of (steps, episodes) a run.
+    """The last checkpoint that every run reached. `ends` has a row of (steps, episodes) a run.
 
     It counts episodes if the budget does and every run played some. A run with no step is left out.
     """

@@ -12,7 +12,7 @@ from wayshift.formats.source import shown
 from wayshift.methods.base import Method
 from wayshift.methods.run import UNLIMITED
 from wayshift.network.change import Change
-from wayshift.studies.validation import Flag, Number, Table, Whole
+from wayshift.studies.validation import Flag, Number, StrictSpec, Whole
 
 NOTHING = "nothing"  # the method that keeps the old policy and takes no samples
 RANDOM, TOWN, OFFICE = "random", "town", "office"
@@ -36,7 +36,7 @@ Metric = Literal[
 Count = Annotated[Whole, Field(ge=0, le=MAX_CELLS)]
 Side = Annotated[Whole, Field(ge=2, le=MAX_CELLS)]
 Limit = Annotated[Whole, Field(ge=1, le=UNLIMITED // 2)]
-Marks = Annotated[
+Checkpoints = Annotated[
     list[Annotated[Whole, Field(ge=0, le=UNLIMITED // 2)]], Field(max_length=MAX_RUNS)
 ]
 Seed = Annotated[Whole, Field(ge=0, le=2**32 - 1)]
@@ -54,7 +54,7 @@ class Seeds(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class MapSpec(Table):
+class MapSpec(StrictSpec):
     """The world before the change."""
 
     source: Any  # one of the words above, "gym:ID", a Network, a World, or a function of the seed
@@ -73,7 +73,7 @@ class MapSpec(Table):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ChangeSpec(Table):
+class ChangeSpec(StrictSpec):
     """What happens to the world. The parts combine, and with none of them nothing changes."""
 
     scratch: Flag = False  # there is no old router: the methods learn rather than adapt
@@ -113,7 +113,7 @@ class Scenario:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Budget(Table):
+class Budget(StrictSpec):
     steps: Limit | None = None
     episodes: Limit | None = None
 
@@ -131,11 +131,11 @@ class Conditions(Budget):
 
     before: InstanceOf[Before] = field(default_factory=Before)
     starts: Literal["chosen", "demand"] | None = None
-    read_steps: Marks | None = None  # when to judge the policy; see `readings.marks`
-    read_episodes: Marks | None = None
+    read_steps: Checkpoints | None = None  # when to judge the policy; see checkpoints.py
+    read_episodes: Checkpoints | None = None
     horizon: Limit | None = None  # the steps over which gain and regret are compared
     session: Limit | None = None  # in a sequence: the most steps between two calls of `adapt`
-    rollouts: Annotated[Whole, Field(ge=0, le=1_000_000)] = 10  # a reading, where no truth is known
+    rollouts: Annotated[Whole, Field(ge=0, le=1_000_000)] = 10  # a checkpoint, if no truth is known
 
     def __post_init__(self) -> None:
         if self.horizon and self.steps and self.horizon > self.steps:
@@ -143,7 +143,7 @@ class Conditions(Budget):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tuning(Table):
+class Tuning(StrictSpec):
     """How the best values of a sweep are chosen."""
 
     seeds: SeedChoice = 10
@@ -154,7 +154,7 @@ class Tuning(Table):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Design(Table):
+class Design(StrictSpec):
     """Which runs are made, and how they are summed up."""
 
     seeds: SeedChoice = 10

@@ -30,7 +30,7 @@ _EXPECTED = {
 }
 
 
-class Table:
+class StrictSpec:
     """The base of a dataclass whose fields are the keys of a table. No other key is allowed."""
 
     __pydantic_config__ = ConfigDict(extra="forbid", arbitrary_types_allowed=True)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from wayshift.core.arrays import Floats
+from wayshift.core.wording import listed
 from wayshift.studies import statistics
 from wayshift.studies.series import HIGHER_IS_BETTER, Series, area_metric
 
@@ -66,7 +67,7 @@ def verdict(runs: Mapping[str, Series], metric: str) -> Verdict:
         if leader in (row["method"], row["other"])
     }
     beaten = {name: row["holm_p"] for name, row in against.items() if row["better"] == leader}
-    beats = f"is significantly better than {_listed(list(beaten))}"
+    beats = f"is significantly better than {listed(list(beaten), None)}"
     beats += f" (p {'≤' if len(beaten) > 1 else '='} {_p(max(beaten.values(), default=1))})"
     if len(beaten) == len(against):
         return Verdict(metric, leader, f"{by}, {leader} wins: it {beats}.")
@@ -77,7 +78,7 @@ def verdict(runs: Mapping[str, Series], metric: str) -> Verdict:
     ]
     place = "shares the best rank" if sorted(ranks.values())[1] == ranks[leader] else "ranks first"
     text = f"{by}, there is no winner. {leader} {place}{f' and {beats}' if beaten else ''}, "
-    text += f"but it is not significantly better than {_listed(level, 'or')}."
+    text += f"but it is not significantly better than {listed(level, None, 'or')}."
     if (seeds := max(row["pairs"] for row in tests)) < (needed := _seeds_needed(len(tests))):
         text += f" With these methods that takes at least {needed} seeds, not {seeds}."
     return Verdict(metric, None, text)
@@ -115,7 +116,3 @@ def _seeds_needed(tests: int) -> int:
 def _p(value: float) -> str:
     """With enough digits that it is not rounded onto the level."""
     return f"{value:.{4 if abs(value - LEVEL) < 0.001 else 2}g}"
-
-
-def _listed(names: Sequence[str], joint: str = "and") -> str:
-    return f" {joint} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

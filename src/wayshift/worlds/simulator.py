@@ -14,6 +14,7 @@ from wayshift.core.errors import InputError
 from wayshift.core.random import stream
 from wayshift.network.change import Change
 from wayshift.network.checks import check_range, checked_costs
+from wayshift.network.edit import resolve
 from wayshift.network.ids import Id, Ids, positions
 from wayshift.network.network import Network
 from wayshift.planning.mdp import MDP, StochasticMDP, move_costs, routing_mdp
@@ -55,7 +56,7 @@ class Simulator(World):
         changed = copy.copy(self)
         changed.network, changed._costs = network, self._padded(network)
         if change.set_costs:
-            announced, changed._costs = network.resolve(change).cost_edges, changed._costs.copy()
+            announced, changed._costs = resolve(network, change).cost_edges, changed._costs.copy()
             changed._costs[announced] = network.costs[announced]
         return changed
 

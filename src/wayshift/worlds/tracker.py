@@ -13,7 +13,7 @@ from wayshift.network.ragged import Ragged
 
 
 @dataclass(frozen=True, eq=False)
-class Journeys:
+class DrivenTrips:
     """What vehicles really did. On each edge a vehicle drives evenly, and may stand still once."""
 
     paths: Ragged  # by vehicle: positions of edges

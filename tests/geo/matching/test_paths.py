@@ -22,7 +22,7 @@ from wayshift.geo.roads import line_strings, road_lines
 from wayshift.geo.town import town
 from wayshift.network.parts import About
 from wayshift.network.ragged import Ragged
-from wayshift.worlds.tracker import Journeys
+from wayshift.worlds.tracker import DrivenTrips
 
 # Two ways from b to c, equally long: by n in the north and by s in the south.
 FORK = {
@@ -51,7 +51,7 @@ def town_trips(network, count=60):
     edges = Ragged.of(np.array(list(map(len, routes))), np.concatenate(routes))
     seconds = network.costs[edges.values] * random.lognormal(0.2, 0.2, len(edges.values))
     waits = 30.0 * (random.random(len(seconds)) < 0.1)
-    return Journeys(edges, np.zeros(len(routes)), seconds, waits, np.full(len(seconds), 0.9))
+    return DrivenTrips(edges, np.zeros(len(routes)), seconds, waits, np.full(len(seconds), 0.9))
 
 
 @kernel

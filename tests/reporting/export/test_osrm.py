@@ -7,7 +7,7 @@ import pytest
 from osm_maps import STEP, node, read, rule, way
 
 import wayshift as ws
-from wayshift.reporting.export.osrm import is_osrm_speeds
+from wayshift.reporting.export.osrm import is_our_speed_file
 
 ROADS = (
     way(1, [10, 20, 30], "maxspeed=60"),
@@ -62,10 +62,10 @@ def test_the_copies_that_a_restriction_makes_are_written_once(tmp_path):
 def test_only_a_file_of_our_segments_counts_as_ours(tmp_path):
     network, path = read(tmp_path, *ROADS), tmp_path / "speeds.csv"
     speeds(ws.solve(network, 42), tmp_path)
-    assert is_osrm_speeds(path, network)
+    assert is_our_speed_file(path, network)
     for text in ("10,20,35\n", "from,to\na,b\n", "\xff"):
         path.write_text(text, encoding="latin-1")
-        assert not is_osrm_speeds(path, network)
+        assert not is_our_speed_file(path, network)
 
 
 def test_what_osrm_could_not_use_is_refused(tmp_path):

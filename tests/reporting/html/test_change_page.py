@@ -13,7 +13,7 @@ from report_pages import ON_ROUTE, PIXEL, choose, column, drawn, expected, figur
 import wayshift as ws
 from wayshift.network.assemble import OSM_CREDIT, labels
 from wayshift.network.parts import About
-from wayshift.reporting.html import extract
+from wayshift.reporting.html import subnetwork
 
 
 def test_clicking_an_origin_draws_both_routes_with_their_costs(visit, bridge):
@@ -104,8 +104,8 @@ def test_an_old_route_may_pass_nodes_that_the_new_file_lacks(visit):
 
 
 def test_a_thinned_map_says_so_and_keeps_its_routes_whole(visit, bridge, monkeypatch):
-    monkeypatch.setattr(extract, "WHOLE_EDGES", 100)
-    monkeypatch.setattr(extract, "ORIGINS", 10)
+    monkeypatch.setattr(subnetwork, "WHOLE_EDGES", 100)
+    monkeypatch.setattr(subnetwork, "ORIGINS", 10)
     page = visit(ws.report(*bridge))
     assert "The map is thinned" in page.inner_text("main")
     pixels = on_screen(page, bridge[1])

@@ -11,9 +11,9 @@ from report_pages import PIXEL, blocks, choose, column, drawn, on_screen
 from trip_logs import DAY, in_rush, timed
 
 import wayshift as ws
+from wayshift.core.wording import amount
 from wayshift.geo.distances import distances
-from wayshift.reporting.html import extract
-from wayshift.reporting.wording import amount
+from wayshift.reporting.html import subnetwork
 
 BLOCKS = blocks()
 TRIPS = """(pairs) => pairs.map((pair) => {
@@ -100,7 +100,7 @@ def test_the_page_judges_every_pair_as_effects_does(visit, noise):
 
 
 def test_a_thinned_map_with_no_goal_keeps_the_listed_routes(visit, monkeypatch):
-    monkeypatch.setattr(extract, "WHOLE_EDGES", 10)
+    monkeypatch.setattr(subnetwork, "WHOLE_EDGES", 10)
     before, after = closing(BLOCKS, edges=["11-12"])
     page = visit(ws.report(before, after, demand=ws.Demand([10, 0], [13, 20])))
     assert "routes of the listed pairs only" in page.inner_text("main")

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wayshift.cli.changing import Changing
+from wayshift.cli.change_options import ChangeOptions
+from wayshift.cli.method_options import MethodOptions
+from wayshift.cli.network_options import NetworkOptions
 from wayshift.cli.options import Force, Json, Model, Output, files_in, node_at, refuse
-from wayshift.cli.reading import Reading
 from wayshift.cli.saving import check_distinct, check_export, check_model_output, train_and_save
-from wayshift.cli.training import Training
-from wayshift.cli.worlds import Environment, Experience, network_of
+from wayshift.cli.world_options import GymOptions, WorldOptions, network_of
 from wayshift.core.errors import InputError
+from wayshift.core.files import check_suffix
 
 if TYPE_CHECKING:
     from wayshift.network.network import Network
@@ -47,11 +48,11 @@ def command(
     report: _Report = None,
     force: Force = False,
     as_json: Json = False,
-    changing: Changing,
-    training: Training,
-    experience: Experience,
-    environment: Environment,
-    reading: Reading,
+    changing: ChangeOptions,
+    training: MethodOptions,
+    experience: WorldOptions,
+    environment: GymOptions,
+    reading: NetworkOptions,
 ) -> None:
     """Repair a model's routes after a change.
 
@@ -87,7 +88,9 @@ def command(
         _write_accounts(before, router, affected, report)
 
 
-def _changed(before: "Router", name: str | None, reading: Reading, changing: Changing) -> "Network":
+def _changed(
+    before: "Router", name: str | None, reading: NetworkOptions, changing: ChangeOptions
+) -> "Network":
     if before.network.actions:
         raise InputError("The model has no map. Give its environment: --network gym:NAME.")
     if name is None:
@@ -97,8 +100,8 @@ def _changed(before: "Router", name: str | None, reading: Reading, changing: Cha
 
 
 def _check_kinds(network: "Network", affected: Path | None, report: Path | None) -> None:
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{report}: a report's name must end in .html.")
+    if report:
+        check_suffix(report, ".html", ".htm")
     if affected and network.actions:
         raise InputError("--affected needs a map.")
     if affected:

@@ -8,6 +8,7 @@ import typer
 
 from wayshift.cli.console import say
 from wayshift.cli.options import Force
+from wayshift.core.wording import listed
 
 if TYPE_CHECKING:
     from wayshift.reporting.demo import Story
@@ -68,7 +69,6 @@ def _opening(story: "Story") -> str:
 def _outcome(story: "Story", runs: dict[str, list["Recording"]]) -> str:
     from wayshift.reporting.demo import RUNS, samples_needed
     from wayshift.reporting.map_geometry import street_names
-    from wayshift.reporting.wording import listed
 
     after = story.after
     found = listed(street_names(after.network, after.trace.changed)) or "no street"

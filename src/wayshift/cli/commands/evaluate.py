@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Annotated
 
 from wayshift.cli.console import note, say, say_json
+from wayshift.cli.network_options import NetworkOptions
 from wayshift.cli.options import Force, Json, NetworkName, files_in, given, option
-from wayshift.cli.reading import Reading
 from wayshift.cli.saving import check_picture
-from wayshift.cli.worlds import Trips
+from wayshift.cli.world_options import TripOptions
 from wayshift.core.errors import InputError
 
 _option = partial(option, "What is learnt from, and what is judged")
 
 
 @dataclass(frozen=True)
-class Protocol:
+class SplitOptions:
     since: Annotated[str | None, _option("DATE", "Leave out the rows before this.")] = None
     split: Annotated[
         str | None, _option("DATE", "Judge the rows from here on. Default: the last quarter.")
@@ -37,9 +37,9 @@ def command(
     ] = None,
     force: Force = False,
     as_json: Json = False,
-    protocol: Protocol,
-    trips: Trips,
-    reading: Reading,
+    protocol: SplitOptions,
+    trips: TripOptions,
+    reading: NetworkOptions,
 ) -> None:
     """Learn from the earlier part of a log, and judge on the later beside plain forecasts."""
     if not trips.trips:

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+from wayshift.cli.network_options import NetworkOptions
 from wayshift.cli.options import Json, refuse
-from wayshift.cli.reading import Reading
-from wayshift.cli.worlds import Environment, network_of
+from wayshift.cli.world_options import GymOptions, network_of
 
 _Name = Annotated[
     str, typer.Argument(metavar="NETWORK", help="A network file, gym:NAME, or a .npz model.")
@@ -14,7 +14,7 @@ _Name = Annotated[
 
 
 def command(
-    name: _Name, *, as_json: Json = False, environment: Environment, reading: Reading
+    name: _Name, *, as_json: Json = False, environment: GymOptions, reading: NetworkOptions
 ) -> None:
     """Describe a network or a model.
 

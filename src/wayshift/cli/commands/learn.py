@@ -1,10 +1,10 @@
 """`wayshift learn`."""
 
+from wayshift.cli.method_options import MethodOptions
+from wayshift.cli.network_options import NetworkOptions
 from wayshift.cli.options import Force, Goal, Json, NetworkName, Output, files_in, node_at
-from wayshift.cli.reading import Reading
 from wayshift.cli.saving import check_model_output, train_and_save
-from wayshift.cli.training import Training
-from wayshift.cli.worlds import Environment, Experience, network_of
+from wayshift.cli.world_options import GymOptions, WorldOptions, network_of
 
 
 def command(
@@ -14,10 +14,10 @@ def command(
     goal: Goal = None,
     force: Force = False,
     as_json: Json = False,
-    training: Training,
-    experience: Experience,
-    environment: Environment,
-    reading: Reading,
+    training: MethodOptions,
+    experience: WorldOptions,
+    environment: GymOptions,
+    reading: NetworkOptions,
 ) -> None:
     """Learn routes, to a goal or between any places, and save them as a model.
 

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from wayshift.cli.console import note, say_rows
+from wayshift.cli.network_options import NetworkOptions
 from wayshift.cli.options import Force, columns_of, files_in, given, option, refuse
-from wayshift.cli.reading import Reading
 from wayshift.cli.saving import check_export
 from wayshift.reporting.own_files import is_model
 
@@ -46,7 +46,7 @@ def command(
     output: _Output,
     force: Force = False,
     options: PingOptions,
-    reading: Reading,
+    reading: NetworkOptions,
 ) -> None:
     """Match GPS pings to the roads, and write a row for each edge driven."""
     from wayshift.cli.progress import Progress

@@ -9,7 +9,7 @@ import typer
 from wayshift.cli.console import note, say_rows
 from wayshift.cli.options import At, Force, Model, columns_of, given, refuse
 from wayshift.cli.saving import check_export
-from wayshift.cli.worlds import Trips
+from wayshift.cli.world_options import TripOptions
 from wayshift.core.errors import InputError
 
 _Table = Annotated[
@@ -32,7 +32,7 @@ def command(
     at: At = None,
     encoding: _Encoding = None,
     force: Force = False,
-    trips: Trips,
+    trips: TripOptions,
 ) -> None:
     """Write a table of trips again, with each one's expected time, median and 90% range."""
     from wayshift.cli.progress import Progress
@@ -42,7 +42,7 @@ def command(
 
     if not (sources := [*filter(None, [table]), *(trips.trips or [])]):
         raise InputError("Name the table of trips to predict.")
-    refuse(Trips(period_minutes=trips.period_minutes), "to learning, not to predict")
+    refuse(TripOptions(period_minutes=trips.period_minutes), "to learning, not to predict")
     check_predictions_name(output)
     with Progress("Predicting"):
         router = load(model, at)

@@ -5,8 +5,8 @@ import typer
 
 from wayshift.cli.console import note, say
 from wayshift.cli.options import Force
-from wayshift.cli.running import Running, counting_runs
 from wayshift.cli.saving import check_results_folder
+from wayshift.cli.study_options import StudyOptions, counting_runs
 
 _OFFICE = "The office (yoshida and fernandez)"
 
@@ -16,7 +16,7 @@ def command(
     out: Annotated[
         Path, typer.Option("--out", "-o", metavar="DIR", help="The folder for runs and results.")
     ],
-    running: Running,
+    running: StudyOptions,
     seeds: Annotated[
         int | None, typer.Option(metavar="N", help="Runs of each experiment. Default: the paper's.")
     ] = None,

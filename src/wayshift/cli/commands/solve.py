@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from wayshift.cli.changing import Changing
+from wayshift.cli.change_options import ChangeOptions
+from wayshift.cli.network_options import NetworkOptions
 from wayshift.cli.options import Force, Goal, Json, NetworkName, files_in, given, node_at, place_at
-from wayshift.cli.reading import Reading
 from wayshift.cli.saving import check_model_output
-from wayshift.cli.worlds import Environment, Truth, network_of
+from wayshift.cli.world_options import GymOptions, TruthOptions, network_of
 
 _Origin = Annotated[
     str | None, typer.Option("--from", metavar="PLACE", help="Print the route from here.")
@@ -27,10 +27,10 @@ def command(
     output: _Output = None,
     force: Force = False,
     as_json: Json = False,
-    changing: Changing,
-    truth: Truth,
-    environment: Environment,
-    reading: Reading,
+    changing: ChangeOptions,
+    truth: TruthOptions,
+    environment: GymOptions,
+    reading: NetworkOptions,
 ) -> None:
     """Find the exact optimum where all costs are known.
 

@@ -7,13 +7,13 @@ from typing import Any
 import polars as pl
 
 from wayshift.core.errors import InputError, did_you_mean
-from wayshift.core.files import replacing
+from wayshift.core.files import check_suffix, replacing
 from wayshift.formats.trips.columns import LogOptions
 from wayshift.formats.trips.kinds import named_sources
 from wayshift.formats.trips.ping_log import PingLog
 from wayshift.formats.trips.pings import read_ping_table
 from wayshift.network.network import Network
-from wayshift.reporting.export.sheets import Sheet, lines, named, write_sheet
+from wayshift.reporting.export.sheets import SAFE_INTEGER, Sheet, lines, named, write_sheet
 from wayshift.router.router import Router
 
 _OPTIONS = (
@@ -37,8 +37,7 @@ def match_pings(network: Network | Router, pings: Any, **options: Any) -> pl.Dat
 
 
 def check_matches_name(path: Path) -> None:
-    if path.suffix.lower() not in (".csv", ".parquet", ".geojson", ".json"):
-        raise InputError(f"{path}: the name must end in .csv, .parquet or .geojson.")
+    check_suffix(path, ".csv", ".parquet", ".geojson", ".json")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,5 +79,5 @@ class Matches:
 
 def _exact(ids: pl.Series) -> pl.Series:
     """JSON readers round large integers."""
-    large = ids.dtype.is_integer() and not ids.is_between(-(2**53), 2**53, "none").all()
+    large = ids.dtype.is_integer() and not ids.is_between(-SAFE_INTEGER, SAFE_INTEGER, "none").all()
     return ids.cast(pl.String) if large else ids

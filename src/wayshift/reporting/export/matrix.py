@@ -6,16 +6,14 @@ import numpy as np
 import polars as pl
 
 from wayshift.core.arrays import Floats
-from wayshift.core.errors import InputError
-from wayshift.core.files import replacing
+from wayshift.core.files import check_suffix, replacing
 from wayshift.reporting.export.sheets import inert
 
 _CELLS = 1_000_000  # in each piece of a table
 
 
 def check_matrix_name(path: Path) -> None:
-    if path.suffix.lower() not in (".csv", ".parquet", ".npy"):
-        raise InputError(f"{path}: the name must end in .csv, .parquet or .npy.")
+    check_suffix(path, ".csv", ".parquet", ".npy")
 
 
 def write_matrix(costs: Floats, origins: list[str], destinations: list[str], path: Path) -> None:

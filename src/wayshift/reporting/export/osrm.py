@@ -7,7 +7,7 @@ import polars as pl
 
 from wayshift.core.arrays import Ints
 from wayshift.core.errors import InputError
-from wayshift.core.files import PathLike, replacing
+from wayshift.core.files import PathLike, check_suffix, replacing
 from wayshift.core.units import conversion
 from wayshift.geo.distances import distances
 from wayshift.geo.roads import NO_INNER_NODES, osm_segments
@@ -25,8 +25,7 @@ def export_osrm_speeds(router: Router, path: PathLike, depart: When | None = Non
     speeds are those of `router.edge_costs(depart)`.
     """
     network = router.network
-    if Path(path).suffix.lower() != ".csv":
-        raise InputError(f"{path}: the name of OSRM's speed file must end in .csv.")
+    check_suffix(path, ".csv")
     at, edge = _segments(network)
     if (seconds := conversion(router.unit or "s", "s")) is None:
         raise InputError(
@@ -46,7 +45,7 @@ def export_osrm_speeds(router: Router, path: PathLike, depart: When | None = Non
         stream.write(rows.write_csv(include_header=False).encode())
 
 
-def is_osrm_speeds(path: Path, network: Network) -> bool:
+def is_our_speed_file(path: Path, network: Network) -> bool:
     """Whether we wrote it. The format has no room for a mark, so it is known by its segments."""
     try:
         ours = _pairs(network, _segments(network)[0]).unique(maintain_order=True)

@@ -4,14 +4,12 @@ from pathlib import Path
 
 import polars as pl
 
-from wayshift.core.errors import InputError
-from wayshift.core.files import replacing
+from wayshift.core.files import check_suffix, replacing
 from wayshift.reporting.export.sheets import inert
 
 
 def check_predictions_name(path: Path) -> None:
-    if path.suffix.lower() not in (".csv", ".parquet"):
-        raise InputError(f"{path}: the name must end in .csv or .parquet.")
+    check_suffix(path, ".csv", ".parquet")
 
 
 def write_predictions(tables: list[pl.DataFrame], found: list[pl.DataFrame], path: Path) -> None:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from wayshift.core.arrays import Floats, Ints, spans
 from wayshift.core.errors import InputError
-from wayshift.core.files import PathLike, replacing
+from wayshift.core.files import PathLike, check_suffix, replacing
 from wayshift.network.ids import Ids
 from wayshift.network.network import Network
 from wayshift.network.ragged import Ragged
@@ -23,7 +22,7 @@ Geometry = Callable[[Floats, slice], pl.Series]  # from nodes' coordinates, to J
 
 _SLICE = 100_000
 _FORMULA = r"^['\s]*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]"  # the last four are the full-width forms
-_SAFE_INTEGER = 2**53  # JSON readers round what is larger
+SAFE_INTEGER = 2**53  # JSON readers round what is larger
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +41,7 @@ class Sheet:
 
 def is_geojson(path: PathLike, network: Network) -> bool:
     """Whether `path` asks for GeoJSON rather than CSV. Refuses what cannot be written."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".csv", ".geojson", ".json"):
-        raise InputError(f"{path}: the name must end in .csv or .geojson.")
+    suffix = check_suffix(path, ".csv", ".geojson", ".json")
     if suffix != ".csv" and not network.grid and network.xy is None:
         raise InputError(f"{path}: the network has no coordinates, so write a .csv instead.")
     return suffix != ".csv"
@@ -62,7 +59,7 @@ def write_sheet(sheet: Sheet, network: Network, path: PathLike) -> None:
 def named(ids: Ids, positions: Ints) -> Column:
     """The ids at these positions, blank at -1."""
     numbers = ids.values if ids.kind == "int" else np.zeros(1)
-    exact = numbers.min(initial=0) > -_SAFE_INTEGER and numbers.max(initial=0) < _SAFE_INTEGER
+    exact = numbers.min(initial=0) > -SAFE_INTEGER and numbers.max(initial=0) < SAFE_INTEGER
 
     def column(rows: slice) -> pl.Series:
         at = positions[rows]

@@ -7,21 +7,21 @@ import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.files import PathLike
+from wayshift.core.wording import amount
 from wayshift.network.ids import spell
 from wayshift.planning.demand import Demand
 from wayshift.reporting import findings, layers, rows
 from wayshift.reporting.difference import Difference
 from wayshift.reporting.html import page_data
-from wayshift.reporting.html.extract import Extract
 from wayshift.reporting.html.page import Page, render, svg
 from wayshift.reporting.html.route_data import route_data
+from wayshift.reporting.html.subnetwork import Subnetwork
 from wayshift.reporting.incidents import incidents
 from wayshift.reporting.map_geometry import MapGeometry
 from wayshift.reporting.naming import Gazetteer
 from wayshift.reporting.plots.curves import Curve, plot_curves, rows_of
 from wayshift.reporting.sites import Site, changed_items, find_sites
 from wayshift.reporting.speeds import speed_view
-from wayshift.reporting.wording import amount
 from wayshift.router.router import Router
 from wayshift.router.trip_effects import FIXED_COSTS
 
@@ -49,10 +49,10 @@ def report(
     sites = [site for each in by_kind.values() for site in each.listed]
     found = incidents(after.belief, names)
     tables, listed = _worst_hit(change, geometry, names)
-    drawn: dict[str, Any] = {"extract": None}
+    drawn: dict[str, Any] = {"shown": None}
     if geometry:
-        extract = Extract(change, geometry, listed)
-        drawn = _map(extract, names, listed, water, sites, found.sites if found else [])
+        shown = Subnetwork(change, geometry, listed)
+        drawn = _map(shown, names, listed, water, sites, found.sites if found else [])
     return render(
         "change.html",
         path,
@@ -88,29 +88,29 @@ def _worst_hit(
 
 
 def _map(
-    extract: Extract,
+    shown: Subnetwork,
     names: Gazetteer,
     listed: Ints,
     water: Sequence[Floats],
     sites: list[Site],
     jams: list[Site],
 ) -> dict[str, Any]:
-    change, edges = extract.change, page_data.speed_edges(extract)
-    speeds = speed_view(change, extract.geometry, edges)
+    change, edges = shown.change, page_data.speed_edges(shown)
+    speeds = speed_view(change, shown.geometry, edges)
     focus = [site.touched(change.network) for site in sites]
     if change.origins:
         focus.append(np.flatnonzero(change.origins.affected))
     elif change.trips:
         focus.append(change.flows.origin[change.trips.affected])
     nodes = np.concatenate(focus)
-    data = page_data.map_data(extract, names, water) | {
-        "routes": route_data(extract, listed),
-        "speeds": speeds and page_data.speed_data(extract, speeds, edges),
-        "sites": [page_data.pin(extract, site) for site in sites],
-        "incidents": [page_data.pin(extract, site) for site in jams],
-        "focus": extract.box(nodes) if len(nodes) else None,
+    data = page_data.map_data(shown, names, water) | {
+        "routes": route_data(shown, listed),
+        "speeds": speeds and page_data.speed_data(shown, speeds, edges),
+        "sites": [page_data.pin(shown, site) for site in sites],
+        "incidents": [page_data.pin(shown, site) for site in jams],
+        "focus": shown.box(nodes) if len(nodes) else None,
     }
-    return {"extract": extract, "speeds": speeds, "data": data}
+    return {"shown": shown, "speeds": speeds, "data": data}
 
 
 def _chart(curves: Mapping[str, Curve]) -> str | None:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from wayshift.core.files import PathLike
+from wayshift.core.wording import amount, counted, listed
 from wayshift.reporting.findings import Cell, Figure
 from wayshift.reporting.html.page import Page, render, svg
 from wayshift.reporting.plots.studies import new_figure, shared_legend
 from wayshift.reporting.plots.study_figures import Panel, panels, sensitivity_panels
-from wayshift.reporting.wording import amount, counted, listed
 from wayshift.studies.comparison import Comparison
 from wayshift.studies.study import Labels
 from wayshift.studies.tables import filled_columns

@@ -9,13 +9,13 @@ import numpy as np
 
 from wayshift.core.errors import InputError
 from wayshift.core.files import PathLike, replacing
+from wayshift.core.wording import percent
 from wayshift.reporting.layers import DEARER, LOST
 from wayshift.reporting.map_geometry import MapGeometry
 from wayshift.reporting.plots.canvas import Canvas
 from wayshift.reporting.plots.curves import literal
 from wayshift.reporting.plots.maps import plot_network
 from wayshift.reporting.recording import Recording
-from wayshift.reporting.wording import percent
 
 if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation

@@ -54,7 +54,7 @@ def _office(goals: Goals) -> "Figure":
 
 
 def _gain(ax: "Axes", series: Series, label: str, style: dict[str, Any]) -> None:
-    band(ax, series.marks["episode"], series.estimates["episode"]["gain"], label, style)
+    band(ax, series.checkpoints["episode"], series.estimates["episode"]["gain"], label, style)
     count_axis(ax, "episode", EPISODES)
 
 

@@ -87,7 +87,7 @@ def _under_both(
 def _error_curve(ax: Any, series: Any, axis: str, method: str, smooth: bool = True) -> None:
     errors = series.curve("test_error", axis)
     errors = _moving_average(errors) if smooth and axis == "episode" else errors
-    mean_band(ax, series.marks[axis], errors, method, _LOOKS[method])
+    mean_band(ax, series.checkpoints[axis], errors, method, _LOOKS[method])
 
 
 def _moving_average(curves: Floats) -> Floats:
@@ -151,7 +151,7 @@ def _random_maps(findings: Findings, reading: str, grid: Any) -> None:
         for ax, axis in zip(column, ("episode", "step"), strict=True):
             for name in SHOWN:
                 _error_curve(ax, runs[name], axis, name.split()[0], smooth=False)
-            count_axis(ax, axis, runs["error"].marks[axis][-1])
+            count_axis(ax, axis, runs["error"].checkpoints[axis][-1])
             finish(ax).set_yscale("symlog", linthresh=1, linscale=0.4)
         column[0].set_title(case, fontsize="medium")
     for ax in grid[:, 0]:
@@ -164,7 +164,7 @@ def _future_work(findings: Findings, reading: str, grid: Any) -> None:
     for ax, (case, runs) in zip(roads, cases.items(), strict=True):
         for name, series in runs.items():
             _error_curve(ax, series, "episode", name, smooth=False)
-        count_axis(ax, "episode", series.marks["episode"][-1])
+        count_axis(ax, "episode", series.checkpoints["episode"][-1])
         finish(ax).set_title(case, fontsize="medium")
     for name, curves in findings.extra["days"][reading].items():
         mean_band(day, READ_EVERY * np.arange(curves.shape[1]), curves, name, _LOOKS[name])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wayshift.core.arrays import Floats
+from wayshift.core.wording import counted
 from wayshift.methods.learning import solve
 from wayshift.methods.measures import frontier, hops
 from wayshift.methods.transfer.td_errors import DEFINITIONS
@@ -12,7 +13,6 @@ from wayshift.network.change import Change
 from wayshift.network.network import Network
 from wayshift.reporting.plots.cells import draw_cells
 from wayshift.reporting.plots.studies import new_figure
-from wayshift.reporting.wording import counted
 from wayshift.studies.papers.otaki.maps import DRAWINGS, small_map
 from wayshift.studies.papers.otaki.readings import first_errors
 

@@ -11,8 +11,8 @@ from wayshift.core.errors import InputError
 from wayshift.core.files import make_folder, replacing
 from wayshift.reporting.plots.curves import COLOURS, axes, literal
 from wayshift.studies import statistics
+from wayshift.studies.checkpoints import AXES
 from wayshift.studies.comparison import Comparison
-from wayshift.studies.readings import AXES
 from wayshift.studies.series import CURVES
 from wayshift.studies.study import NOTHING, Labels, check_choice
 
@@ -60,8 +60,8 @@ def plot_study(
     check_choice("axis", axis := axis or result.main_axis, AXES)
     ax, top = axes(ax), 1
     for method, series, style in _chosen(result, scenario, methods):
-        band(ax, series.marks[axis], series.estimates[axis][metric], method, style)
-        top = series.marks[axis][-1]
+        band(ax, series.checkpoints[axis], series.estimates[axis][metric], method, style)
+        top = series.checkpoints[axis][-1]
     if metric in ("test_error", "gap", "regret") and ax.dataLim.y1 > 0:
         linear = 10 ** np.floor(np.log10(ax.dataLim.y1) - 3)
         ax.set_yscale("symlog", linthresh=linear, linscale=0.5)
@@ -90,10 +90,10 @@ def plot_recovery(
     check_choice("axis", axis, AXES)
     ax, top = axes(ax), 1
     for method, series, style in _chosen(result, scenario, methods):
-        needed, marks = series.scores[f"{axis}s_to_recover"][:, None], series.marks[axis]
-        share = np.where(np.isnan(needed), np.nan, needed <= marks).mean(axis=0)
-        band(ax, marks, (share, share, share), method, style | {"drawstyle": "steps-post"})
-        top = marks[-1]
+        needed, counts = series.scores[f"{axis}s_to_recover"][:, None], series.checkpoints[axis]
+        share = np.where(np.isnan(needed), np.nan, needed <= counts).mean(axis=0)
+        band(ax, counts, (share, share, share), method, style | {"drawstyle": "steps-post"})
+        top = counts[-1]
     ax.set_ylim(-0.03, 1.03)
     ax.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
     count_axis(ax, axis, top, logarithmic="step" in (axis, result.main_axis))

@@ -18,9 +18,9 @@ from wayshift.reporting.plots.studies import (
     scenario_of,
     shared_legend,
 )
+from wayshift.studies.checkpoints import AXES
 from wayshift.studies.comparison import Comparison
 from wayshift.studies.labels import word
-from wayshift.studies.readings import AXES
 from wayshift.studies.study import Labels, check_choice
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def study_figures(result: Comparison) -> Iterator[tuple[str, "Figure"]]:
 def panels(result: Comparison, scenario: Labels, axis: str) -> list[Panel]:
     """The curves that this scenario has along one axis."""
     runs = result.series[scenario].values()
-    if not runs or len(next(iter(runs)).marks[axis]) < 2:
+    if not runs or len(next(iter(runs)).checkpoints[axis]) < 2:
         return []
     gaps = np.array([each.estimates["step"]["gap"].value for each in runs])
     lost = "failed" if np.isinf(gaps).mean() > 0.5 else "gap"

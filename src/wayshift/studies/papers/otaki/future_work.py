@@ -16,9 +16,9 @@ from wayshift.methods.learning import adapt, solve
 from wayshift.methods.measures import known_truth
 from wayshift.methods.table import make_method
 from wayshift.studies import draws
+from wayshift.studies.checkpoints import COLUMNS, CheckpointWatcher, Scorer
 from wayshift.studies.fingerprint import fingerprint, versions
 from wayshift.studies.papers.otaki.readings import READINGS, Reading, Row
-from wayshift.studies.readings import COLUMNS, Judge, Reader
 from wayshift.studies.runner import Runner
 from wayshift.studies.store import Outcome
 from wayshift.studies.study import NOTHING
@@ -71,16 +71,16 @@ class DayJob:
             costs = calm.true_costs
             costs[edges] *= factor
             world, marks = calm.with_costs(costs), range(0, PERIOD, READ_EVERY)
-            judge = Judge(known_truth(world, goal))
+            scorer = Scorer(known_truth(world, goal))
             if self.method is None:
-                rows.append([judge.verdict(router.solution.best)[0]] * len(marks))
+                rows.append([scorer.scores(router.solution.best)[0]] * len(marks))
                 continue
-            reader, seed = Reader(judge, [[], marks]), int(rng.integers(2**32))
+            watcher, seed = CheckpointWatcher(scorer, [[], marks]), int(rng.integers(2**32))
             router = adapt(
-                router, world, self.method, seed=seed, episodes=PERIOD, watchers=[reader]
+                router, world, self.method, seed=seed, episodes=PERIOD, watchers=[watcher]
             )
             rows.append(
-                reader.finish(router.solution.best)[:-1, 1 + COLUMNS.index("test_error")].tolist()
+                watcher.finish(router.solution.best)[:-1, 1 + COLUMNS.index("test_error")].tolist()
             )
         return Outcome(np.array(rows), "the day is over")
 

@@ -85,7 +85,9 @@ def cases_of(*results: Comparison) -> dict[str, dict[str, Series]]:
 
 def at_checkpoints(series: Series) -> Floats:
     """The test error by checkpoint and map."""
-    return series.curve("test_error", "episode")[:, np.isin(series.marks["episode"], CHECKPOINTS)].T
+    return series.curve("test_error", "episode")[
+        :, np.isin(series.checkpoints["episode"], CHECKPOINTS)
+    ].T
 
 
 def paper_ranks(runs: Mapping[str, Series]) -> Floats:

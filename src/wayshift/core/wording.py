@@ -2,10 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from decimal import ROUND_HALF_UP, Decimal
 
-from wayshift.router.summary import counted, rounded
 
-__all__ = ["amount", "counted", "listed", "percent", "sentence"]
+def rounded(number: float) -> str:
+    """To the unit, or if it is small to three digits. The report's numbers.js does the same."""
+    if not abs(number) < 1e15:
+        return f"{number:,.0f}"
+    # Sums that differ only in the order of their terms must not fall on both sides of a half.
+    exact = Decimal(f"{number:.10g}" if abs(number) < 1e9 else number)
+    step = Decimal(1).scaleb(min(exact.adjusted() - 2, 0))
+    return f"{exact.quantize(step, ROUND_HALF_UP).normalize() + 0:,f}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def amount(value: float, unit: str = "", signed: bool = False) -> str:
@@ -31,8 +42,8 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def listed(words: Sequence[str], most: int = 3) -> str:
+def listed(words: Sequence[str], most: int | None = 3, joint: str = "and") -> str:
     """ "a, b and c", or "a, b and 5 more"."""
-    if len(words) > most:
+    if most and len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

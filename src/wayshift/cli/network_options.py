@@ -16,7 +16,7 @@ _OF_ONE_FILE = ("nodes", "node_columns", "encoding")
 
 
 @dataclass(frozen=True)
-class Reading:
+class NetworkOptions:
     """The keywords of `read_network`. None means not given."""
 
     format: Annotated[

@@ -16,7 +16,7 @@ _PIXELS = 2048  # the longest side of a grid's picture
 _UNITS = 2**20  # to the longest side of a road map
 
 
-class Extract:
+class Subnetwork:
     """The nodes and edges on the page, renumbered, in whole units with y growing downwards."""
 
     def __init__(self, change: Difference, geometry: MapGeometry, listed: Ints) -> None:

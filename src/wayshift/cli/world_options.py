@@ -23,7 +23,7 @@ _Text = str | None
 
 
 @dataclass(frozen=True)
-class Truth:
+class TruthOptions:
     """What a simulator hides, and `solve` may see."""
 
     true_costs: Annotated[
@@ -52,8 +52,8 @@ class Truth:
 
 
 @dataclass(frozen=True)
-class Simulation:
-    truth: Truth
+class SimulatorOptions:
+    truth: TruthOptions
     noise: Annotated[
         float | None, _simulator("X", "A sample's standard deviation divided by its mean.")
     ] = None
@@ -76,7 +76,7 @@ class Simulation:
 
 
 @dataclass(frozen=True)
-class Trips:
+class TripOptions:
     trips: Annotated[
         list[Path] | None,
         _log("FILE", "CSV, Parquet, GPX, SUMO vehroutes or a folder. May be repeated."),
@@ -127,7 +127,7 @@ class Trips:
 
 
 @dataclass(frozen=True)
-class Traffic:
+class SumoOptions:
     demand: Annotated[
         list[Path] | None, _sumo("FILE", "A SUMO route file of traffic. May be repeated.")
     ] = None
@@ -156,12 +156,12 @@ class Traffic:
 
 
 @dataclass(frozen=True)
-class Experience:
+class WorldOptions:
     """The sources of experience on a network, of which one at most may be given."""
 
-    simulation: Simulation
-    log: Trips
-    traffic: Traffic
+    simulation: SimulatorOptions
+    log: TripOptions
+    traffic: SumoOptions
 
     def world(
         self, network: "Network", name: _Text, encoding: _Text, before: "Router | None" = None
@@ -182,7 +182,7 @@ class Experience:
 
 
 @dataclass(frozen=True)
-class Environment:
+class GymOptions:
     env_arg: Annotated[
         list[str] | None, _gym("NAME=VALUE", "A keyword for gymnasium.make. May be repeated.")
     ] = None

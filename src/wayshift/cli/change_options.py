@@ -20,7 +20,7 @@ _Files = list[Path] | None
 
 
 @dataclass(frozen=True)
-class Changing:
+class ChangeOptions:
     change: Annotated[
         _Files, _option("FILE", "Closures, openings and costs: a table, GeoJSON or a ROS mask.")
     ] = None

@@ -17,24 +17,24 @@ from wayshift.studies.study import Conditions
 AXES = ("step", "episode")
 METRICS: tuple[str, ...] = ("test_error", "gap", "failed", "gain", "regret", "test_return")
 COLUMNS = (*AXES, *METRICS)
-FINAL: int = len(AXES)  # in place of an axis: the reading at the end of a run
+FINAL: int = len(AXES)  # in place of an axis: the evaluation at the end of a run
 
-_EVEN_MARKS, _ROLLOUT_MARKS = 40, 20
+_EVEN_CHECKPOINTS, _ROLLOUT_CHECKPOINTS = 40, 20
 
 
-def marks(conditions: Conditions, by_rollouts: bool = False) -> tuple[Ints, Ints]:
+def checkpoints(conditions: Conditions, by_rollouts: bool = False) -> tuple[Ints, Ints]:
     """The step counts and the episode counts at which policies are read.
 
     Methods differ a thousandfold in the steps they need, so those go 20 to a decade. Episodes go
     evenly through their budget or, without one, 5 to a decade. Rollouts are dear, so they get
-    fewer marks, and only along the axis that the budget counts.
+    fewer checkpoints, and only along the axis that the budget counts.
     """
     steps, episodes = conditions.steps, conditions.episodes
     by_step = _ladder(20, 1)
-    by_episode = np.linspace(0, episodes, _EVEN_MARKS + 1) if episodes else _ladder(5, 0)
+    by_episode = np.linspace(0, episodes, _EVEN_CHECKPOINTS + 1) if episodes else _ladder(5, 0)
     if by_rollouts:
         budget, none = episodes or steps, np.zeros(0)
-        few = np.linspace(0, budget, _ROLLOUT_MARKS + 1) if budget else _ladder(3, 2)
+        few = np.linspace(0, budget, _ROLLOUT_CHECKPOINTS + 1) if budget else _ladder(3, 2)
         by_step, by_episode = (none, few) if episodes else (few, none)
     return (
         np.union1d(_within(conditions.read_steps, by_step, steps), conditions.horizon or 0),
@@ -53,14 +53,14 @@ def _within(given: Sequence[int] | None, usual: Floats, budget: int | None) -> I
     return counts[counts <= (budget or UNLIMITED)]
 
 
-class Judge:
+class Scorer:
     """Knows one instance's truth, if it has one."""
 
     def __init__(self, truth: MDP | None) -> None:
         self._truth = truth
         self._last = b"", (np.nan, np.nan, np.nan)
 
-    def verdict(self, best: Ints) -> tuple[float, float, float]:
+    def scores(self, best: Ints) -> tuple[float, float, float]:
         """The test error, the gap, and the origins failed."""
         if self._truth and (policy := best.tobytes()) != self._last[0]:
             value = self._truth.evaluate(best)
@@ -81,16 +81,16 @@ class Judge:
         return np.subtract(value[source], q, out=np.zeros(len(q)), where=q > -np.inf).clip(0)
 
 
-class Reader(Watcher):
-    """Keeps a row of (axis, *COLUMNS) for each mark that a run passes, and one for its end.
+class CheckpointWatcher(Watcher):
+    """Keeps a row of (axis, *COLUMNS) for each checkpoint that a run passes, and one for its end.
 
     Policies that are to be played wait until the run is over, so that they cannot disturb it.
     """
 
     def __init__(
-        self, judge: Judge, counts: Sequence[Sequence[int]], keeps_policies: bool = False
+        self, scorer: Scorer, counts: Sequence[Sequence[int]], keeps_policies: bool = False
     ) -> None:
-        self._judge, self._marks = judge, [[*axis, UNLIMITED] for axis in counts]
+        self._scorer, self._checkpoints = scorer, [[*axis, UNLIMITED] for axis in counts]
         self._passed = [0, 0]
         self._rows: list[tuple[float, ...]] = []
         self._policies: list[Ints] | None = [] if keeps_policies else None  # by row
@@ -107,20 +107,20 @@ class Reader(Watcher):
 
     def due(self, run: Run) -> tuple[int, int]:
         self._run = run
-        return self._marks[0][self._passed[0]], self._marks[1][self._passed[1]]
+        return self._checkpoints[0][self._passed[0]], self._checkpoints[1][self._passed[1]]
 
     def look(self, run: Run) -> None:
-        reading = self._reading(run.table.best)
-        for axis, marks in enumerate(self._marks):
-            while reading[axis] >= marks[self._passed[axis]]:
-                self._rows.append((axis, *reading))
+        evaluation = self._evaluation(run.table.best)
+        for axis, checkpoints in enumerate(self._checkpoints):
+            while evaluation[axis] >= checkpoints[self._passed[axis]]:
+                self._rows.append((axis, *evaluation))
                 self._passed[axis] += 1
                 if self._policies is not None:
                     self._policies.append(run.table.best.copy())
 
     def finish(self, best: Ints, rollouts: Rollouts | None = None) -> Floats:
         """All rows. The concluded policy stands in for any read after the last step."""
-        last = self._reading(best)
+        last = self._evaluation(best)
         earlier = [row for row in self._rows if row[1] < last[0]]
         rows = np.array([*earlier, (FINAL, *last)], float)
         if rollouts and self._policies is not None:
@@ -128,8 +128,8 @@ class Reader(Watcher):
             rows[:, 1 + COLUMNS.index("test_return")] = list(map(rollouts.mean_return, policies))
         return rows
 
-    def _reading(self, best: Ints) -> tuple[float, ...]:
+    def _evaluation(self, best: Ints) -> tuple[float, ...]:
         if (run := self._run) is None:
-            return 0, 0, *self._judge.verdict(best), np.nan, np.nan, np.nan
-        regret = self._judge.regret(run.tally.sums["count"])
-        return run.steps, run.episodes, *self._judge.verdict(best), run.gain, regret, np.nan
+            return 0, 0, *self._scorer.scores(best), np.nan, np.nan, np.nan
+        regret = self._scorer.regret(run.tally.sums["count"])
+        return run.steps, run.episodes, *self._scorer.scores(best), run.gain, regret, np.nan

@@ -19,7 +19,7 @@ _option = partial(option, "The method")
 
 
 @dataclass(frozen=True)
-class Training:
+class MethodOptions:
     method: Annotated[
         str | None, _option("NAME", "Default repair. `wayshift methods` lists them all.")
     ] = None

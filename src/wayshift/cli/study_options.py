@@ -9,7 +9,7 @@ import typer
 
 
 @dataclass(frozen=True)
-class Running:
+class StudyOptions:
     workers: Annotated[
         int | None,
         typer.Option(metavar="N", help="The processes to run on. Default: one for each core."),
