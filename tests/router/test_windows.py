@@ -68,6 +68,43 @@ def test_a_deadline_allows_for_the_way_round(router):
     assert route.edges[-1] == "round" and "08:14:50" < route.depart <= "08:15:00"
 
 
+def test_a_deadline_is_met_by_leaving_before_the_only_way_closes(router):
+    router.update(ws.Change(close_edges=["round"]))
+    for deadline in DAY(8), DAY(8, 40), DAY(9), "08:40":
+        route = router.route("a", arrive_by=deadline)
+        assert "07:48:55" < route.depart <= "07:49:00" and route.edges[-1] == "bridge"
+    with pytest.raises(ws.NoRoute, match="every way is closed at that time"):
+        router.route("a", depart=DAY(8, 30))
+
+
+def test_no_departure_is_given_for_a_way_that_closed_days_before():
+    closed = ws.Change(close_edges=["round"], close_during=[("bridge", (DAY(8), None))])
+    with pytest.raises(ws.NoRoute, match="closed for the day before"):
+        ws.solve(ROADS.apply(closed)).route("a", "c", arrive_by=DAY(8) + timedelta(days=3))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_latest_departure_is_that_found_by_trying_every_minute(seed):
+    random = np.random.default_rng(seed)
+    network = ws.Network.from_edges(
+        "aabbc", "bbccd", 60.0 * random.integers(2, 30, 5), about=About(unit="s")
+    )
+    spans = np.cumsum(random.integers(1, 25, (5, 6)), axis=1).reshape(5, 3, 2).tolist()
+    windows = [
+        (edge, [DAY(8) + timedelta(minutes=minute) for minute in span])
+        for edge, own in enumerate(spans)
+        for span in own
+    ]
+    router, due = ws.solve(network.apply(ws.Change(close_during=windows)), "d"), DAY(9, 10)
+    for minutes in range(200):
+        depart = due - timedelta(minutes=minutes, seconds=0.5)
+        if router.matrix(["a"], ["d"], depart).item() < 60 * minutes + 0.5:
+            break
+    assert router.route("a", arrive_by=due).depart >= f"{depart:%H:%M:%S}"
+    found = datetime.fromisoformat(f"2024-03-04 {router.route('a', arrive_by=due).depart}")
+    assert found + timedelta(seconds=router.route("a", depart=found).cost) <= due
+
+
 def test_opening_lifts_a_window_and_the_end_of_one_lifts_no_other_closure(router, clock):
     clock[0] = DAY(8, 30)
     router.update(ws.Change(open_edges=["bridge"]))

@@ -20,7 +20,7 @@ _blank = object.__new__
 
 
 class DeferredRoutes:
-    """Call `settle` before the state changes: a route tells what was known when it was given."""
+    """Call `complete_all` before the state changes: a route tells what was known when given."""
 
     def __init__(self, state: LiveState, lock: AbstractContextManager[Any]) -> None:
         self._state, self._lock = state, lock
@@ -63,7 +63,7 @@ class DeferredRoutes:
                 known.update(vars(whole) | known)
                 del known["_deferred"]
 
-    def settle(self) -> None:
+    def complete_all(self) -> None:
         while self._given:
             if (route := self._given.pop()()) is not None:
                 self.complete(route)

@@ -1,7 +1,9 @@
 """The state of a router, which changes and observations alter in place."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 
@@ -204,3 +206,18 @@ class LiveState:
         overlay = self._new_overlay()
         self._adopt(overlay)
         return overlay
+
+
+class UnfittedState(LiveState):
+    """Fits its cost model when that is first read. A learnt policy can be followed without it."""
+
+    def __init__(self, parts: RouterParts, fit: Callable[[], CostModel]) -> None:
+        super().__init__(parts)
+        del self.cost_model
+        self._fit = fit
+
+    @cached_property
+    def cost_model(self) -> CostModel:  # type: ignore[override]
+        model = self._fit()
+        del self._fit  # it holds the whole run
+        return model

@@ -17,10 +17,10 @@ from wayshift.network.network import Network
 from wayshift.planning.ends import Ends
 from wayshift.planning.partway import Links, Partway, Path, Spot, entering, leaving, within_an_edge
 from wayshift.planning.time_dependent import earliest_arrivals
-from wayshift.router.departure import journey_along
+from wayshift.router.departure import Departure, When, departure_at, network_at
 from wayshift.router.live import LiveState
 from wayshift.router.places import find_ends, node_named
-from wayshift.router.timed import Departure, lawful_journey
+from wayshift.router.timed import journey_along, quickest_journey
 
 _STATES_A_THREAD = 20_000  # that timed searches may reach before a second thread pays
 _ROWS_AT_ONCE = 64  # of a timed matrix in each thread, between which Ctrl-C is heard
@@ -38,10 +38,20 @@ class Spots(NamedTuple):
         return self.partway[place] if place in self.partway else int(self.nodes[place])
 
 
-def listed(places: Iterable[Any], what: str) -> list[Any]:
-    if isinstance(places, str | bytes) or not isinstance(places, Iterable):
-        raise InputError(f"The {what} must be a list of places, not {places!r}.")
-    return places.tolist() if isinstance(places, np.ndarray) else list(places)
+def matrix_between(
+    state: LiveState, origins: Iterable[Any], targets: Iterable[Any] | None, depart: When | None
+) -> Floats:
+    """As `Router.matrix`."""
+    network, belief, starts = state.task.network, state.belief, _listed(origins, "origins")
+    ends = starts if targets is None else _listed(targets, "destinations")
+    check_size(len(starts), len(ends))
+    then = network_at(network, belief, depart)
+    rows = _find_spots(then, starts, "origin")
+    # A point may snap elsewhere as a destination: beside a one-way road into the map, say.
+    columns = rows if targets is None and rows.named else _find_spots(then, ends, "goal")
+    time = None if depart is None else departure_at(network, belief, depart)
+    costs = _cost_matrix(state, then, rows, columns, time)
+    return staying_free(costs) if targets is None else costs
 
 
 def check_size(origins: int, destinations: int) -> None:
@@ -52,7 +62,13 @@ def check_size(origins: int, destinations: int) -> None:
         )
 
 
-def find_spots(network: Network, places: list[Any], role: str) -> Spots:
+def _listed(places: Iterable[Any], what: str) -> list[Any]:
+    if isinstance(places, str | bytes) or not isinstance(places, Iterable):
+        raise InputError(f"The {what} must be a list of places, not {places!r}.")
+    return places.tolist() if isinstance(places, np.ndarray) else list(places)
+
+
+def _find_spots(network: Network, places: list[Any], role: str) -> Spots:
     nodes = np.array([node_named(network, place) for place in places], np.int64)
     spots = Spots(nodes, {}, bool((nodes >= 0).all()))
     if others := np.flatnonzero(spots.nodes < 0).tolist():
@@ -65,7 +81,7 @@ def find_spots(network: Network, places: list[Any], role: str) -> Spots:
     return spots
 
 
-def cost_matrix(
+def _cost_matrix(
     state: LiveState, network: Network, origins: Spots, targets: Spots, depart: Departure | None
 ) -> Floats:
     """By the estimates as things stand, or for trips that all set out at `depart`.
@@ -89,9 +105,10 @@ def cost_matrix(
     costs = costs_without(ever) if ever.any() else free
     least = costs if np.array_equal(always, ever) else costs_without(always)
     # A trip needs a search of its own only if a window that opens or shuts meanwhile matters to it.
-    unsure = (least < costs) | (np.isfinite(costs) & (costs * belief.seconds > span))
-    for row, column in np.argwhere(unsure).tolist():
-        journey = lawful_journey(network, belief, origins.spot(row), targets.spot(column), depart)
+    contested = (least < costs) | (np.isfinite(costs) & (costs * belief.seconds > span))
+    for row, column in np.argwhere(contested).tolist():
+        ends = origins.spot(row), targets.spot(column)
+        journey = quickest_journey(network, belief, *ends, depart)[0]
         costs[row, column] = journey.costs.sum() if journey else np.inf
     return costs
 

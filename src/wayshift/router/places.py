@@ -11,10 +11,10 @@ from wayshift.geo.places import Place, find_places
 from wayshift.network.ids import spell
 from wayshift.network.network import Network
 from wayshift.planning.partway import Partway, Path, Spot, cheapest_path
-from wayshift.router.departure import clock
+from wayshift.router.departure import Departure, clock
 from wayshift.router.live import LiveState
 from wayshift.router.route import Route, route_along
-from wayshift.router.timed import Departure, lawful_journey
+from wayshift.router.timed import Avoided, Journey, quickest_journey
 
 
 class End(NamedTuple):
@@ -61,24 +61,25 @@ def find_ends(network: Network, places: Iterable[Any], role: str) -> list[End]:
     return ends
 
 
-def route_between(state: LiveState, origin: End, goal: End, depart: Departure | None) -> Route:
-    """By the cost estimates: as things stand, or setting out at `depart`."""
-    network, belief, journey = state.task.network, state.belief, None
-    if depart is None:
-        path = cheapest_path(state.planner, belief.mean, origin.spot, goal.spot)
-    else:
-        journey = lawful_journey(network, belief, origin.spot, goal.spot, depart)
-        path = Path(journey.edges, journey.shares) if journey else None
-    if path is None:
-        raise no_route(network, origin, goal)
-    cost = float(journey.costs.sum()) if journey else path.cost(belief.mean)
-    first = network.tail[path.edges[0]] if isinstance(origin.spot, Partway) else origin.spot
-    known, shares = state.statistics.count, path.shares if origin.partway or goal.partway else None
-    route = route_along(network, known, belief, first, path.edges, cost, journey, shares)
-    if depart is not None:
-        time = depart.time
-        route = replace(route, depart=clock(time), arrive=clock(time + cost * belief.seconds))
-    return with_ends(route, origin, goal)
+def route_between(state: LiveState, origin: End, goal: End) -> Route:
+    """By the cost estimates as things stand."""
+    mean = state.belief.mean
+    if (path := cheapest_path(state.planner, mean, origin.spot, goal.spot)) is None:
+        raise no_route(state.task.network, origin, goal)
+    return _route_on(state, origin, goal, path, path.cost(mean))
+
+
+def timed_route(
+    state: LiveState, origin: End, goal: End, depart: Departure
+) -> tuple[Route | None, list[Avoided]]:
+    """The route that arrives first, if there is one, and the closures that stood in its way."""
+    belief = state.belief
+    journey, avoided = quickest_journey(state.task.network, belief, origin.spot, goal.spot, depart)
+    if journey is None:
+        return None, avoided
+    path, cost = Path(journey.edges, journey.shares), float(journey.costs.sum())
+    route, arrive = _route_on(state, origin, goal, path, cost, journey), cost * belief.seconds
+    return replace(route, depart=clock(depart.time), arrive=clock(depart.time + arrive)), avoided
 
 
 def with_ends(route: Route, origin: End, goal: End) -> Route:
@@ -87,6 +88,16 @@ def with_ends(route: Route, origin: End, goal: End) -> Route:
     return replace(route, nodes=nodes, start=origin.place, end=goal.place)
 
 
-def no_route(network: Network, origin: End, goal: End) -> NoRoute:
-    why = origin.closure(network) or goal.closure(network) or "it is cut off"
+def no_route(network: Network, origin: End, goal: End, why: str = "") -> NoRoute:
+    why = origin.closure(network) or goal.closure(network) or why or "it is cut off"
     return NoRoute(f"No route from {origin.name(network)} to {goal.name(network)}: {why}.")
+
+
+def _route_on(
+    state: LiveState, origin: End, goal: End, path: Path, cost: float, timed: Journey | None = None
+) -> Route:
+    network = state.task.network
+    first = network.tail[path.edges[0]] if isinstance(origin.spot, Partway) else origin.spot
+    seen, shares = state.statistics.count, path.shares if origin.partway or goal.partway else None
+    route = route_along(network, seen, state.belief, first, path.edges, cost, timed, shares)
+    return with_ends(route, origin, goal)

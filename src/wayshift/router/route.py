@@ -18,7 +18,7 @@ from wayshift.network.network import Network
 from wayshift.planning.mdp import MDP, DeterministicMDP, Solution
 from wayshift.planning.shortest_paths import walk
 from wayshift.planning.task import Task
-from wayshift.router.departure import Journey
+from wayshift.router.timed import Journey
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,16 @@
-"""The router: what has been learnt, and the answers it gives."""
+"""`Router`: the public face of what has been learnt. The modules beside it do the work."""
 
 import math
 import threading
 from collections.abc import Callable, Iterable
 from datetime import datetime
-from functools import cached_property, partial, wraps
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wayshift.core.arrays import NO_PAIR, Floats, Ints
-from wayshift.core.errors import InputError, NoRoute
+from wayshift.core.arrays import Floats, Ints
+from wayshift.core.errors import InputError
 from wayshift.core.files import PathLike
 from wayshift.core.units import time_unit
 from wayshift.costs.model import CostModel
@@ -25,70 +24,22 @@ from wayshift.planning.assignment import least_costs, sums_along
 from wayshift.planning.demand import Demand, Flows, checked_demand
 from wayshift.planning.loads import edge_loads
 from wayshift.planning.mdp import MDP, Solution
-from wayshift.planning.partway import Partway
 from wayshift.planning.task import Task, check_suits_demand
-from wayshift.router.arrival import latest_departure
-from wayshift.router.deferred import DeferredRoutes
-from wayshift.router.departure import When, moment_of
-from wayshift.router.live import LiveState
-from wayshift.router.matrix import check_size, cost_matrix, find_spots, listed, staying_free
+from wayshift.router.departure import When, departure_at, moment_of, network_at
+from wayshift.router.live import LiveState, UnfittedState
+from wayshift.router.locking import InState, locked
+from wayshift.router.matrix import matrix_between
 from wayshift.router.model_file.parts import RouterParts
 from wayshift.router.model_file.store import read_model, write_model
-from wayshift.router.places import End, find_ends, no_route, node_named, route_between, with_ends
-from wayshift.router.route import Route, follow
+from wayshift.router.policy import first_edges, move_ids, need_goal, next_move
+from wayshift.router.route import Route
+from wayshift.router.routing import RouteFinder, mapped
 from wayshift.router.solutions import SolutionCache
 from wayshift.router.statistics import no_outcomes
 from wayshift.router.summary import Summary, Trace
-from wayshift.router.timed import Departure, departure_at
 
 if TYPE_CHECKING:
     import polars as pl
-
-T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def locked(method: F) -> F:
-    """Run a method of a router under its lock, so that no thread sees half an update."""
-
-    @wraps(method)
-    def guarded(router: "Router", *args: Any, **keywords: Any) -> Any:
-        with router._lock:
-            return method(router, *args, **keywords)
-
-    return cast(F, guarded)
-
-
-class _InState(Generic[T]):
-    """An attribute of a router that its `LiveState` holds, since an edit may replace it."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, router: "Router | None", owner: type | None = None) -> T:
-        if router is None:
-            return self  # type: ignore[return-value]
-        with router._lock:
-            router._state.catch_up()
-            return cast(T, getattr(router._state, self._name))
-
-    def __set__(self, router: "Router", value: T) -> None:
-        setattr(router._state, self._name, value)
-
-
-class _UnfittedState(LiveState):
-    """Fits its cost model when that is first read. A learnt policy can be followed without it."""
-
-    def __init__(self, parts: RouterParts, fit: Callable[[], CostModel]) -> None:
-        super().__init__(parts)
-        del self.cost_model
-        self._fit = fit
-
-    @cached_property
-    def cost_model(self) -> CostModel:  # type: ignore[override]
-        model = self._fit()
-        del self._fit  # it holds the whole run
-        return model
 
 
 class Router:
@@ -98,11 +49,11 @@ class Router:
     the order of `network.edge_ids`. Any threads may query a router while another updates it.
     """
 
-    belief = _InState[CostModel]()
-    summary = _InState[Summary]()
-    q = _InState[Floats | None]()  # by pair, if the method learnt action values rather than planned
-    statistics = _InState[Statistics]()
-    outcomes = _InState[NDArray[Any]]()  # OUTCOME rows
+    belief = InState[CostModel]()
+    summary = InState[Summary]()
+    q = InState[Floats | None]()  # by pair, if the method learnt action values rather than planned
+    statistics = InState[Statistics]()
+    outcomes = InState[NDArray[Any]]()  # OUTCOME rows
 
     def __init__(
         self,
@@ -122,9 +73,9 @@ class Router:
         statistics = statistics or Statistics.empty(len(task.network.edges))
         outcomes = no_outcomes() if outcomes is None else outcomes
         parts = RouterParts(task, solution, belief, summary, q, statistics, outcomes, self.trace)
-        self._state = _UnfittedState(parts, fit) if fit else LiveState(parts)
+        self._state = UnfittedState(parts, fit) if fit else LiveState(parts)
         self._solutions, self._lock = SolutionCache(self._state), threading.RLock()
-        self._deferred = DeferredRoutes(self._state, self._lock)
+        self._routes = RouteFinder(self._state, self._solutions, self._lock)
 
     @property
     @locked
@@ -143,11 +94,8 @@ class Router:
 
     @property
     def goal(self) -> Id | None:
-        return (
-            None
-            if self._state.base.goal is None
-            else self._state.base.network.nodes[self._state.base.goal]
-        )
+        task = self._state.base
+        return None if task.goal is None else task.network.nodes[task.goal]
 
     @property
     def demand(self) -> Demand | None:
@@ -200,24 +148,7 @@ class Router:
         """
         with self._lock:
             self._keep_time()
-            network = self._mapped_network()
-            start = node_named(network, origin)
-            goal = self._own_goal() if destination is None else node_named(network, destination)
-            if start >= 0 and goal >= 0:
-                if depart is arrive_by is confidence is None:
-                    return self._route(start, goal, None)
-                leaving_at = partial(self._route, start, goal)
-            else:
-                then = self.network_at(arrive_by if depart is None else depart)
-                ends = _end(then, origin, start, "origin"), _end(then, destination, goal, "goal")
-                leaving_at = partial(self._placed_route, *ends)
-            if arrive_by is None and confidence is None:
-                return leaving_at(None if depart is None else self._departure(depart))
-            if arrive_by is None or depart is not None:
-                raise InputError("Give either depart, or arrive_by with or without confidence.")
-            return latest_departure(
-                leaving_at, self.network, self._state.belief, arrive_by, confidence
-            )
+            return self._routes.find(origin, destination, depart, arrive_by, confidence)
 
     @locked
     def matrix(
@@ -231,17 +162,8 @@ class Router:
         Places are as for `route`. The destinations are by default the origins.
         """
         self._keep_time()
-        self._mapped_network()
-        state, starts = self._state, listed(origins, "origins")
-        ends = starts if destinations is None else listed(destinations, "destinations")
-        check_size(len(starts), len(ends))
-        then = self.network_at(depart)
-        rows = find_spots(then, starts, "origin")
-        # A point may snap elsewhere as a destination: beside a one-way road into the map, say.
-        columns = rows if destinations is None and rows.named else find_spots(then, ends, "goal")
-        time = None if depart is None else self._departure(depart)
-        costs = cost_matrix(state, then, rows, columns, time)
-        return staying_free(costs) if destinations is None else costs
+        mapped(self._state.base.network)
+        return matrix_between(self._state, origins, destinations, depart)
 
     @locked
     def sums_along(self, flows: Flows, by_edge: Floats) -> Floats:
@@ -270,16 +192,12 @@ class Router:
         belief = self._state.belief
         if depart is None:
             return belief.mean.copy(), belief.variance.copy()
-        return belief.costs_at(self._departure(depart).time)
+        return belief.costs_at(departure_at(self.network, belief, depart).time)
 
     @locked
     def first_edges(self) -> Ints:
         """By node position: the position of the edge to take when starting there, or -1."""
-        self._need_goal()
-        self._keep_time()
-        network = self._state.base.network
-        best = self._solutions.to(self._state.base.goal).best[: len(network.nodes)]
-        return np.append(network.layout.edge, -1)[np.minimum(best, len(network.layout.edge))]
+        return first_edges(self._state.base.network, self._moves())
 
     @locked
     def costs(self, demand: Demand | None = None) -> Floats:
@@ -291,7 +209,7 @@ class Router:
         if demand is not None:
             check_suits_demand(self._state.base)
             return least_costs(self._state.planner, checked_demand(demand).on(self.network))
-        self._need_goal()
+        need_goal(self._state.base)
         task, (value, best) = self.task, self.solution
         if not task.rewards and not task.slippery:
             value = self.model().evaluate(best)
@@ -302,7 +220,7 @@ class Router:
         """{node: the edge to take when starting there}, or {state: action} without a map."""
         network, edges = self._state.base.network, self.first_edges()
         nodes = np.flatnonzero(edges >= 0)
-        return dict(zip(network.nodes.take(nodes), self._named(edges[nodes]), strict=True))
+        return dict(zip(network.nodes.take(nodes), move_ids(network, edges[nodes]), strict=True))
 
     @locked
     def next_edge(self, node: Id, arrived_by: Id | None = None) -> Id | None:
@@ -310,43 +228,26 @@ class Router:
 
         None at the goal.
         """
-        self._need_goal()
-        self._keep_time()
-        network = self._state.base.network
-        state = at = network.node(node)
-        if arrived_by is not None:
-            edge = network.edges.index(arrived_by, "edge")
-            if network.head[edge] != at:
-                raise InputError(f"Edge {spell(arrived_by)} does not end at node {spell(node)}.")
-            state = network.layout.arrival[edge]
-        if at == self._state.base.goal:
-            return None
-        pair = self._solutions.to(self._state.base.goal).best[state]
-        if pair == NO_PAIR or network.layout.edge[pair] < 0:
-            raise NoRoute(f"No move from {spell(node)}: it is cut off, or none is learnt.")
-        return self._named(network.layout.edge[pair : pair + 1])[0]
+        return next_move(self._state.base, self._moves(), node, arrived_by)
 
     @locked
     def update(self, change: Change) -> None:
         """Apply an announced change in place, repairing routes from the cost estimates."""
         if not isinstance(change, Change):
             raise InputError(f"Expected a wayshift.Change, not {type(change).__name__}.")
-        self._deferred.settle()
+        self._routes.deferred.complete_all()
         self._state.apply(change)
 
     @locked
     def network_at(self, depart: When | None = None) -> Network:
         """The network with its timed closures as they stand now, or for a trip's start."""
         self._keep_time()
-        network = self.network
-        return (
-            network.at(self._departure(depart).moment) if depart and network.timetable else network
-        )
+        return network_at(self.network, self._state.belief, depart) if depart else self.network
 
     @locked
     def set_time(self, moment: datetime | str | None) -> None:
         """Judge timed closures at this date and time from now on; with None, by the clock again."""
-        self._deferred.settle()
+        self._routes.deferred.complete_all()
         self._state.judge(moment)
 
     def observe(
@@ -365,7 +266,7 @@ class Router:
             time, dated = (
                 (None, False) if depart is None else moment_of(depart, self._state.cost_model)
             )
-            self._deferred.settle()
+            self._routes.deferred.complete_all()
             self._state.observe(at, float(cost), time, dated, bool(failed))
 
     def observe_trips(self, trips: Any, **options: Any) -> None:
@@ -384,7 +285,7 @@ class Router:
             raise InputError("These trips were read on another network. Give them to adapt.")
         record = trips.record(None, belief.mean * belief.seconds if time_unit(self.unit) else None)
         with self._lock:
-            self._deferred.settle()
+            self._routes.deferred.complete_all()
             self._state.observe_log(in_zone(record, zone))
 
     @locked
@@ -399,8 +300,7 @@ class Router:
         from wayshift.router.prediction import predicted, queries_of
 
         self._keep_time()
-        self._mapped_network()
-        network, belief = self.network, self._state.belief
+        network, belief = mapped(self.network), self._state.belief
         queries = queries_of(trips, network, belief, options)
         return pl.concat(predicted(network, belief, each) for each in queries)
 
@@ -423,75 +323,25 @@ class Router:
     @locked
     def __getstate__(self) -> dict[str, Any]:
         _ = self._state.cost_model  # a fit that is still to come cannot be pickled
-        return {
-            name: part for name, part in vars(self).items() if name not in ("_lock", "_deferred")
-        }
+        return {name: part for name, part in vars(self).items() if name not in ("_lock", "_routes")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
-        self._deferred = DeferredRoutes(self._state, self._lock)
+        self._routes = RouteFinder(self._state, self._solutions, self._lock)
 
     def __repr__(self) -> str:
         goal = "" if self.goal is None else f" to {spell(self.goal)}"
         return f"<Router{goal} by {self.summary.method}, {self.steps:,} steps, on {self.network!r}>"
 
-    def _mapped_network(self) -> Network:
-        if self._state.base.network.actions:
-            raise InputError("This router has no map, so no routes. Use policy() or next_edge().")
-        return self._state.base.network
-
-    def _route(self, start: int, goal: int, time: Departure | None) -> Route:
-        state = self._state
-        if time is not None:
-            return route_between(state, End(start), End(goal), time)
-        if not self._solutions.serves(goal):
-            if (way := state.planner.path(start, goal)) is None:
-                raise no_route(self.network, End(start), End(goal))
-            return self._deferred.route(start, way[0], way[1])
-        value, best = self._solutions.to(goal)
-        if value[start] == -np.inf:
-            raise no_route(self.network, End(start), End(goal))
-        edges = follow(state.base.network, best, start, goal)
-        cost = abs(float(value[start] if state.base.slippery else state.belief.mean[edges].sum()))
-        return self._deferred.route(start, edges, cost)
+    def _moves(self) -> Ints:
+        """By state: the pair that the policy takes now."""
+        need_goal(self._state.base)
+        self._keep_time()
+        return self._solutions.to(self._state.base.goal).best
 
     def _keep_time(self) -> None:
         if self._state.timed and self._state.overdue() and not self._state.base.rewards:
             self.set_time(None)
-
-    def _placed_route(self, start: End, goal: End, time: Departure | None) -> Route:
-        if isinstance(start.spot, Partway) or isinstance(goal.spot, Partway):
-            return route_between(self._state, start, goal, time)
-        return with_ends(self._route(start.spot, goal.spot, time), start, goal)
-
-    def _departure(self, when: When) -> Departure:
-        return departure_at(self.network, self._state.belief, when)
-
-    def _own_goal(self) -> int:
-        if self._state.base.goal is not None:
-            return self._state.base.goal
-        self._need_goal("a route needs a destination")
-        ends = self.outcomes[self.outcomes["terminated"]]
-        if not len(ends):
-            raise NoRoute("The router has not found the goal yet. Learn with more steps.")
-        return int(self._state.base.layout.node[ends["next"][ends["count"].argmax()]])
-
-    def _need_goal(self, why: str = "it has no policy and no cost by node") -> None:
-        if self._state.base.anywhere:
-            raise InputError(
-                f"This router has no goal, so {why}. Give one with --to or --goal "
-                "(destination= or goal= in Python)."
-            )
-
-    def _named(self, edges: Ints) -> list[Id]:
-        network = self._state.base.network
-        if network.actions:
-            return (edges % len(network.actions) + network.actions.start).tolist()
-        return network.edges.take(edges).tolist()
-
-
-def _end(network: Network, place: Any, node: int, role: str) -> End:
-    return End(node) if node >= 0 else find_ends(network, [place], role)[0]
 
 
 def load(path: PathLike, at: datetime | str | None = None) -> Router:

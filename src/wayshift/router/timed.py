@@ -1,35 +1,31 @@
-"""Trips that meet windows of closure as they pass. A trip goes round a closure, and never waits."""
+"""The quickest way from a given time. A trip goes round a closure, and never waits."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
 
-from wayshift.core.arrays import Ints
-from wayshift.core.units import EPOCH
+from wayshift.core.arrays import Floats, Ints
+from wayshift.core.heap import new_heap
+from wayshift.costs.forecast import Forecast, costs_at
 from wayshift.costs.model import CostModel
 from wayshift.network.network import Network
-from wayshift.network.timetable import WINDOWS, Timetable, moment_on
-from wayshift.planning.partway import Partway, Spot
-from wayshift.router.departure import (
-    Journey,
-    When,
-    moment_of,
-    no_times,
-    parsed,
-    quickest,
-    time_of_day,
-)
+from wayshift.network.timetable import Timetable
+from wayshift.planning.partway import Partway, Path, Spot, direct_paths, entering, leaving, linked
+from wayshift.planning.time_dependent import earliest_arrival, time_path
+from wayshift.router.departure import Departure
 
 
-class Departure(NamedTuple):
-    """A time of day alone falls on one date for the forecasts, and on another for the windows."""
+@dataclass(frozen=True, eq=False)
+class Journey:
+    """By edge travelled."""
 
-    time: float  # seconds on the cost model's clock
-    moment: datetime | None = None  # on the map's clock, if the map has windows
-
-    def moved_to(self, time: float) -> "Departure":
-        return Departure(time, self.moment and self.moment + timedelta(seconds=time - self.time))
+    edges: Ints
+    shares: Floats  # how much of it is covered
+    entered: Floats  # seconds on the local clock
+    costs: Floats  # as travelled, at the speed of each minute in turn
+    moments: tuple[Floats, Floats]  # the mean and variance of that part at the time of entry
 
 
 class Avoided(NamedTuple):
@@ -39,47 +35,18 @@ class Avoided(NamedTuple):
     passed: datetime  # it could not have left any of them sooner
 
 
-def departure_at(network: Network, model: CostModel, when: When) -> Departure:
-    timeline, when = model.timeline, parsed(when)
-    if WINDOWS not in network.details:  # one that has had windows goes on taking a time
-        time = moment_of(when, model)[0]
-        if timeline is None:
-            raise no_times()
-        return Departure(time)
-    if (seconds := time_of_day(when)) is None:
-        time = moment_of(when, model)[0]
-        assert isinstance(when, datetime)
-        moment = moment_on(network, when)
-        if timeline is not None:
-            return Departure(time, moment)
-    else:
-        now = network.moment or (network.timetable.now() if network.timetable else datetime.now())
-        moment = datetime(now.year, now.month, now.day) + timedelta(seconds=seconds)
-        moment += timedelta(days=moment < now.replace(second=0, microsecond=0))
-        if timeline is not None and timeline.weekly.periods > 1:
-            return Departure(moment_of(when, model)[0], moment)
-    return Departure((moment - EPOCH).total_seconds(), moment)
-
-
-def lawful_journey(
-    network: Network, model: CostModel, origin: Spot, goal: Spot, depart: Departure
-) -> Journey | None:
-    """The quickest way that meets no closure, or None."""
-    return avoiding_closures(network, model, origin, goal, depart)[0]
-
-
-def avoiding_closures(
+def quickest_journey(
     network: Network, model: CostModel, origin: Spot, goal: Spot, depart: Departure
 ) -> tuple[Journey | None, list[Avoided]]:
     """The quickest way, searched again without each edge that it would find closed."""
     forecast, unit, timetable = model.forecast(), model.seconds, network.timetable
     avoided: list[Avoided] = []
     if not timetable or not depart.moment:
-        return quickest(network, forecast, unit, origin, goal, depart.time), avoided
+        return _quickest(network, forecast, unit, origin, goal, depart.time), avoided
     shut = np.zeros(len(network.edges), bool)
     while True:
         ends = [s.within(~shut) if isinstance(s, Partway) else s for s in (origin, goal)]
-        journey = quickest(network.with_shut(shut), forecast, unit, ends[0], ends[1], depart.time)
+        journey = _quickest(network.with_shut(shut), forecast, unit, ends[0], ends[1], depart.time)
         if journey is None:
             return None, avoided
         spent = np.append(0, journey.costs.cumsum()) * unit
@@ -101,3 +68,39 @@ def _first_barred(
         if timetable.bars(edge, enters, leaves):
             return Avoided(np.array([edge]), leaves)
     return None
+
+
+def _quickest(
+    network: Network, forecast: Forecast, unit: float, origin: Spot, goal: Spot, depart: float
+) -> Journey | None:
+    """The way that arrives first, or None. A unit of cost is `unit` seconds."""
+    paths = direct_paths(origin, goal) + _searched(network, forecast, unit, origin, goal, depart)
+    journeys = (journey_along(forecast, unit, path, depart) for path in paths)
+    return min(journeys, key=lambda journey: journey.costs.sum(), default=None)
+
+
+def journey_along(forecast: Forecast, unit: float, path: Path, depart: float) -> Journey:
+    spent, (mean, variance) = np.empty(len(path.edges) + 1), np.empty((2, len(path.edges)))
+    time_path(forecast, unit, path, depart, spent)
+    entered = depart + spent[:-1]
+    costs_at(forecast, path.edges, entered, mean, variance)
+    moments = mean * path.shares, variance * path.shares**2
+    return Journey(*path, entered, np.diff(spent) / unit, moments)
+
+
+def _searched(
+    network: Network, forecast: Forecast, unit: float, origin: Spot, goal: Spot, depart: float
+) -> list[Path]:
+    """The quickest way that passes a node, if there is one."""
+    layout, states = network.layout, len(network.layout.node)
+    start, end = leaving(layout, origin), entering(layout, goal)
+    spent, came_by = np.full(states, np.inf), np.empty(states, np.int64)
+    search = start, end, depart, spent, came_by, new_heap(states)
+    last = earliest_arrival(layout, network.usable, forecast, unit, *search)
+    if last < 0:
+        return []
+    back, pair = [], came_by.item(end.state.item(last))
+    while pair >= 0:
+        back.append(layout.edge.item(pair))
+        pair = came_by.item(layout.source.item(pair))
+    return [linked(start, -1 - pair, np.array(back[::-1], np.int64), end, last)]
