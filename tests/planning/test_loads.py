@@ -9,10 +9,11 @@ from wayshift.planning import assignment
 from wayshift.planning.demand import Flows
 
 
-@pytest.mark.parametrize("states_a_path", [0, 150])
+@pytest.mark.parametrize("states_a_path", [1e-9, 150])
 @pytest.mark.parametrize("seed", range(3))
 def test_loads_are_the_weights_of_the_routes_that_pass(seed, states_a_path, monkeypatch):
     monkeypatch.setattr(assignment, "_STATES_A_PATH", states_a_path)
+    monkeypatch.setattr(assignment, "_PATH_GROWTH", 0)
     rng = np.random.default_rng(seed)
     network, goal = random_multigraph(rng, 20, 60)
     network = network.apply(ws.Change(set_costs=dict(enumerate(rng.uniform(1, 2, 60)))))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +12,16 @@ from wayshift.planning.demand import Flows
 from wayshift.planning.mdp import Gap, new_tree
 from wayshift.planning.planner import Planner
 from wayshift.planning.prices import list_prices
-from wayshift.planning.shortest_paths import dijkstra, follow_policy
+from wayshift.planning.shortest_paths import dijkstra
 from wayshift.planning.task import Task
+from wayshift.planning.trees import Branches
 
 Policy = tuple[int, Ints]  # a goal, and the pair to take in each state
 
 _FEWEST, _MOST = 50, 200  # origins, and destinations, that stand for all; fewer on a large map
 _STATES_A_PATH = 150  # a tree settles this many in the time that one path takes
-_CELLS_A_PAIR = 30  # and a matrix fills this many
+_PATH_GROWTH = 2.5  # or, on a large map, this many times the root of its states
+_CELLS_A_PAIR = 30  # a matrix fills this many in the time of one pair
 
 
 def demand_of(task: Task) -> Flows:
@@ -57,33 +60,42 @@ def sums_along(
 
     The values must not be negative. Trips to the goal of `policy` follow that.
     """
-    layout, sums = planner.network.layout, np.full((len(by_edge), len(flows.weight)), np.inf)
+    sums = np.full((len(by_edge), len(flows.weight)), np.inf)
+    by_pair = by_edge[:, planner.network.layout.edge].T
+    by_pair = np.ascontiguousarray(np.where(planner.cost[:, None] < np.inf, by_pair, np.inf))
+    for rows, way in ways_of(planner, flows, policy):
+        if isinstance(way, Branches):
+            sums[:, rows] = way.sums(by_pair, flows.origin[rows]).T
+        else:
+            sums[:, rows] = by_edge.take(way, axis=1).sum(axis=1)
+    return sums
+
+
+def ways_of(
+    planner: Planner, flows: Flows, policy: Policy | None
+) -> Iterator[tuple[Any, Branches | Ints]]:
+    """The rows to one destination with their branches or, if they are few, a row with its edges.
+
+    Each is good until the next is asked for.
+    """
+    layout = planner.network.layout
     groups, states = list(by_destination(flows)), len(layout.node)
-    planner.expect_paths(sum(len(rows) for _, rows in groups if are_few(rows, states)))
+    few = states / max(_STATES_A_PATH, _PATH_GROWTH * states**0.5)
+    planner.expect_paths(sum(len(rows) for _, rows in groups if len(rows) < few))
     tree = new_tree(layout, np.empty(len(layout.edge)))
     list_prices(planner.prices, tree.cost)
-    by_pair = np.ascontiguousarray(np.where(tree.cost < np.inf, by_edge[:, layout.edge], np.inf))
     for destination, rows in groups:
         best = policy[1] if policy and policy[0] == destination else None
-        if best is None and are_few(rows, states):
+        if best is None and len(rows) < few:
             for row, origin in zip(rows.tolist(), flows.origin[rows].tolist(), strict=True):
                 if way := planner.path(origin, destination):
-                    sums[:, row] = by_edge.take(way[0], axis=1).sum(axis=1)
+                    yield row, way[0]
             continue
         there = layout.node == destination
         if best is None:
             dijkstra(tree, np.flatnonzero(there))
             best = tree.best
-        for found, values in zip(sums, by_pair, strict=True):
-            value = np.where(there, 0.0, np.nan)
-            follow_policy(layout.target, values, best, value, tree.order)
-            found[rows] = 0.0 - value[flows.origin[rows]]
-    return sums
-
-
-def are_few(rows: Ints, states: int) -> bool:
-    """Whether a path for each of these trips is found sooner than one tree for all."""
-    return len(rows) * _STATES_A_PATH < states
+        yield rows, Branches.of(layout, best, there, flows.origin[rows])
 
 
 class Optimum:
