@@ -34,6 +34,14 @@ def test_a_duration_follows_from_what_the_log_has(read, columns, cells, seconds)
     assert (log.trips.cost * log.seconds).tolist() == pytest.approx([seconds])
 
 
+def test_end_times_written_unlike_the_early_rows_are_read_too(read):
+    usual = "ab,3/14/2024 11:59:50 AM,3/14/2024 12:00:20 PM\n" * 300
+    odd = "ab,3/14/2024 12:00:00 AM, March 14 2024 00:01\nab,3/14/2024 08:00:00 AM,soon\n"
+    log = read(f"edge,start_time,end_time\n{usual}{odd}")
+    assert (log.trips.cost * log.seconds).tolist() == pytest.approx([30] * 300 + [60])
+    assert sum(each.count for each in log.skipped) == 1
+
+
 def test_rows_with_no_usable_speed_are_counted(read):
     log = read("edge,speed_kph\nab,36\nab,72\n\nab,0\nab,\n")
     assert log.trips.cost.tolist() == pytest.approx([200, 100])

@@ -7,7 +7,17 @@ import numpy as np
 import polars as pl
 
 from wayshift.core.arrays import Ints
+from wayshift.formats.tables.memo import once_for_each
 from wayshift.network.ids import Ids
+
+
+@once_for_each
+def _spellings(ids: Ids) -> pl.DataTypeExpr:
+    """As an expression, since Polars would convert a plain Enum anew for each cast."""
+    if ids.kind == "text":
+        return pl.Enum(ids.values.tolist()).to_dtype_expr()
+    parts = pl.from_numpy(ids.values.reshape(len(ids), -1), orient="row")
+    return pl.Enum(parts.select(pl.concat_str(pl.all(), separator=",")).to_series()).to_dtype_expr()
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,14 +25,6 @@ class Lookup:
     """Expressions for the position of an id among `ids`, null if there is none."""
 
     ids: Ids
-
-    @cached_property
-    def _spellings(self) -> pl.Enum:
-        values = self.ids.values
-        if self.ids.kind == "text":
-            return pl.Enum(values.tolist())
-        parts = pl.from_numpy(values.reshape(len(values), -1), orient="row")
-        return pl.Enum(parts.select(pl.concat_str(pl.all(), separator=",")).to_series())
 
     @cached_property
     def _consecutive(self) -> bool:
@@ -38,7 +40,8 @@ class Lookup:
             if stored is None or stored == pl.String:  # `007` and `+7` are not 7, and sort before 1
                 known &= (cell >= "1") | (cell == "0")
             return pl.when(known).then(at)
-        return cell.cast(pl.String).cast(self._spellings, strict=False).to_physical().cast(pl.Int32)
+        spelt = cell.cast(pl.String).cast(_spellings(self.ids), strict=False)
+        return spelt.to_physical().cast(pl.Int32)
 
     def lenient(self, text: pl.Expr) -> pl.Expr:
         """It also takes `(3, 4)` for a cell, and a spreadsheet's `7.0` or `'7` for 7."""

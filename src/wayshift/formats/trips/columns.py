@@ -1,6 +1,7 @@
 """The columns of a trip log, and the unit of its durations."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -226,6 +227,16 @@ def as_text(rows: pl.DataFrame) -> pl.DataFrame:
     """Every cell as trimmed text, null where blank."""
     flat = rows.with_columns(pl.selectors.list().list.join(" "))
     return flat.select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
+
+
+def mended(batch: pl.DataFrame, casts: Mapping[str, Cast]) -> pl.DataFrame:
+    """The batch with a second try at each cell that failed."""
+    for name, cast in casts.items():
+        if batch[name].has_nulls():
+            failed = batch[name].is_null().arg_true()
+            again = as_text(batch[failed]).with_columns(again=cast.careful)["again"]
+            batch = batch.with_columns(batch[name].scatter(failed, again))
+    return batch
 
 
 def number_cast(table: Table, key: str) -> Cast:

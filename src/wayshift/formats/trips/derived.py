@@ -10,7 +10,7 @@ from wayshift.core.units import DAY, METRES_IN, METRES_PER_SECOND, speed_unit
 from wayshift.formats.source import shown
 from wayshift.formats.tables.table import Table
 from wayshift.formats.tables.titles import simplify, speed_unit_in
-from wayshift.formats.trips.columns import LogOptions, distance_unit, number_cast
+from wayshift.formats.trips.columns import Cast, LogOptions, distance_unit, mended, number_cast
 from wayshift.formats.trips.times import find_times
 from wayshift.geo.roads import edge_metres
 from wayshift.network.network import Network
@@ -87,12 +87,22 @@ def _elapsed(table: Table, spelling: str | None) -> pl.Expr:
         raise InputError("there are no durations, and the start or end times are blank.")
     stored = table.raw.collect_schema()
     began, ended = (
-        pl.coalesce(times.quick, times.careful) if stored[key] == pl.String else times.quick
+        _either(times) if stored[key] == pl.String else times.quick
         for key, times in (("time", start), ("end", end))
     )
     if start.dated and end.dated and "date" not in table:
         return (ended - began).cast(pl.Float64)
     return (ended - began + DAY / 2) % DAY - DAY / 2  # a trip may pass midnight
+
+
+def _either(cast: Cast) -> pl.Expr:
+    """The quick reading, or else the careful one. `coalesce` would work out both for every row."""
+
+    def read(cells: pl.Series) -> pl.Series:
+        return mended(cells.struct.unnest(), {"read": cast})["read"]
+
+    cells = pl.struct(*dict.fromkeys(cast.careful.meta.root_names()), read=cast.quick)
+    return cells.map_batches(read, pl.Float64, is_elementwise=True)
 
 
 def _metres(network: Network, length_unit: str | None) -> Floats:

@@ -9,6 +9,7 @@ import polars as pl
 from wayshift.core.arrays import Flags, Ints, offsets
 from wayshift.core.errors import InputError
 from wayshift.formats.tables.lookup import Lookup
+from wayshift.formats.tables.memo import once_for_each
 from wayshift.formats.tables.titles import simplify
 from wayshift.formats.trips.inner_nodes import inner_nodes
 from wayshift.formats.trips.passes import join_nodes
@@ -17,6 +18,14 @@ from wayshift.network.ragged import Ragged
 
 _SEPARATORS = (";", "|", "->", ">", "→", ",", " ", "-", "/")
 _CELL = r"-?\d+\s*,\s*-?\d+"
+
+
+@once_for_each
+def _leaving(network: Network) -> tuple[Ints, Ints, Ints]:
+    """The edges by tail, then head, then cost; their heads; and where each tail's begin."""
+    order = np.lexsort((network.costs, network.head, network.tail)).astype(np.int32)
+    first = offsets(np.bincount(network.tail, minlength=len(network.nodes)))
+    return order, network.head[order], first
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,19 +42,11 @@ class Finder:
     def edges(self) -> Lookup:
         return Lookup(self.network.edges)
 
-    @cached_property
-    def _leaving(self) -> tuple[Ints, Ints, Ints]:
-        """The edges by tail, then head, then cost; their heads; and where each tail's begin."""
-        network = self.network
-        order = np.lexsort((network.costs, network.head, network.tail)).astype(np.int32)
-        first = offsets(np.bincount(network.tail, minlength=len(network.nodes)))
-        return order, network.head[order], first
-
     def between(self, tail: Ints, head: Ints) -> tuple[Ints, Flags]:
         """The cheapest edge that joins each two nodes, or -1, and whether others join them too."""
         edge, several = np.empty(len(tail), np.int32), np.empty(len(tail), bool)
         ends = (np.require(nodes, np.int32, ["C", "W"]) for nodes in (tail, head))
-        join_nodes(*self._leaving, *ends, edge, several)
+        join_nodes(*_leaving(self.network), *ends, edge, several)
         return edge, several
 
 

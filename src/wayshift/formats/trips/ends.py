@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.errors import InputError
+from wayshift.formats.tables.memo import once_for_each
 from wayshift.formats.tables.table import Table
 from wayshift.formats.trips.columns import DEGREES, Cast, number_cast
 from wayshift.formats.trips.travelled import OFF_THE_MAP, Fault, Keys, Places, Travelled, positions
@@ -19,19 +20,25 @@ from wayshift.network.network import Network
 from wayshift.network.projection import to_degrees
 
 
+@once_for_each
+def _islands(network: Network) -> Ints:
+    """By edge: a number that differs between parts of the map that no edge joins."""
+    size = len(network.nodes)
+    graph = coo_array((np.ones(len(network.tail)), (network.tail, network.head)), (size, size))
+    return np.asarray(connected_components(graph, directed=False)[1][network.tail])
+
+
+@once_for_each
+def _roads(network: Network) -> RoadIndex:
+    return RoadIndex(network)
+
+
 @dataclass(frozen=True, eq=False)
 class _Ends:
     network: Network
 
-    @cached_property
-    def _island(self) -> Ints:
-        """By edge: a number that differs between parts of the map that no edge joins."""
-        network, size = self.network, len(self.network.nodes)
-        graph = coo_array((np.ones(len(network.tail)), (network.tail, network.head)), (size, size))
-        return np.asarray(connected_components(graph, directed=False)[1][network.tail])
-
     def _unjoined(self, edge: Ints, keys: Keys) -> Fault:
-        return "ends that no road joins", np.not_equal(*self._island[edge].T), keys
+        return "ends that no road joins", np.not_equal(*_islands(self.network)[edge].T), keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +90,6 @@ class PointEnds(_Ends):
             )
 
     @cached_property
-    def _roads(self) -> RoadIndex:
-        return RoadIndex(self.network)
-
-    @cached_property
     def _projected(self) -> bool:
         """Whether x and y are in the projection that the network's file was drawn in."""
         if self.keys == DEGREES or not self.network.about.crs:
@@ -101,7 +104,7 @@ class PointEnds(_Ends):
         xy = rows.select(f"{key} number" for key in self.keys).to_numpy().reshape(-1, 2)
         blank = np.asarray(np.isnan(xy).reshape(-1, 4).any(axis=1))
         xy = to_degrees(xy, self.network.about) if self._projected else xy
-        edge, along = (each.reshape(-1, 2) for each in self._roads.snap(xy))
+        edge, along = (each.reshape(-1, 2) for each in _roads(self.network).snap(xy))
         faults: list[Fault] = [
             ("a coordinate that is not a number", blank, self.keys),
             (OFF_THE_MAP, edge.min(axis=1) < 0, self.keys),

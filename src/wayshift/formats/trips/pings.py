@@ -20,6 +20,7 @@ from wayshift.formats.trips.columns import (
     TIME,
     Cast,
     LogOptions,
+    mended,
     number_cast,
     open_log,
     open_source,
@@ -27,7 +28,7 @@ from wayshift.formats.trips.columns import (
 )
 from wayshift.formats.trips.gpx import is_gpx, open_gpx
 from wayshift.formats.trips.log import Skipped, by_cause
-from wayshift.formats.trips.read import LATEST, left_out, mended
+from wayshift.formats.trips.read import LATEST, left_out
 from wayshift.formats.trips.times import Times, find_times, is_filled
 from wayshift.geo.index import node_points
 from wayshift.network.network import Network

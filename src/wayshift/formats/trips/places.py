@@ -130,7 +130,7 @@ def _best_named(
 ) -> tuple[NamedEdges, float]:
     """The columns that fit the early rows best, and the share of those rows that they fit."""
     network, lines = finder.network, table.sample[LINE][:_TRIAL_ROWS]
-    rows = table.collect(table.raw.filter(pl.col(LINE).is_in(lines.implode())).head(len(lines)))
+    rows = table.collect(table.raw.head(lines[-1]).filter(pl.col(LINE).is_in(lines.implode())))
     places = {keys: NamedEdges(keys, finder) for keys in offered}
     if _PATH in places:
         style = find_style(rows["path"], table.title("path"), options.path_of, finder)

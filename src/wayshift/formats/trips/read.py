@@ -4,7 +4,7 @@ Rows stream through casts that suit a clean file. Only those that fail get a sec
 and what still cannot be used is counted by cause.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ from wayshift.formats.trips.columns import (
     as_text,
     distance_unit,
     find_durations,
+    mended,
     number_cast,
     open_log,
 )
@@ -225,16 +226,6 @@ class Reader:
             seconds = cost.clip(0, MAX_COST) * SECONDS_IN[self.durations.unit]
             doubts += self.lengths.faults(went, seconds, self.places.keys)
         return cost, failed, doubts
-
-
-def mended(batch: pl.DataFrame, casts: Mapping[str, Cast]) -> pl.DataFrame:
-    """The batch with a second try at each cell that failed."""
-    for name, cast in casts.items():
-        if batch[name].has_nulls():
-            failed = batch[name].is_null().arg_true()
-            again = as_text(batch[failed]).with_columns(again=cast.careful)["again"]
-            batch = batch.with_columns(batch[name].scatter(failed, again))
-    return batch
 
 
 def left_out(table: Table, cause: str, rows: pl.DataFrame, keys: Keys) -> list[Skipped]:

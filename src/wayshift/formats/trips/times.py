@@ -31,7 +31,10 @@ _QUICK_DATES = {
     "dmy": ("%d.%m.%Y", "%d/%m/%Y"),
     "mdy": ("%m/%d/%Y",),
 }
-_QUICK_CLOCKS = (" %H:%M:%S", "T%H:%M:%S", " %H:%M", " %H:%M:%S%.f", "T%H:%M:%S%.f")
+_QUICK_CLOCKS = (
+    *(" %H:%M:%S", "T%H:%M:%S", " %H:%M", " %H:%M:%S%.f", "T%H:%M:%S%.f"),
+    *(" %I:%M:%S %p", " %I:%M %p"),
+)
 
 
 @dataclass(frozen=True)
