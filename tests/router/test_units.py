@@ -47,3 +47,11 @@ def test_units_that_convert_are_converted():
     hit = ws.effects(before, ws.solve(diamond("s").apply(CLOSURE), "d"))
     assert hit.before[0] == pytest.approx(200) and hit.after[0] == pytest.approx(240)
     assert not hit.affected[before.network.node("c")]
+
+
+def test_roads_that_no_route_takes_do_not_set_the_rate():
+    network = ws.Network.from_edges("aaaa", "dddd", [1000, 1100, 1100, 1100], about=About(unit="m"))
+    rows = pl.DataFrame({"edge": range(4), "travel_time_s": [50.0, 200, 200, 200]})
+    before = ws.solve(network, demand=DEMAND)
+    after = ws.adapt(before, ws.TripLog(network, pl.concat([rows] * 30)))
+    assert after.summary.total_delay == pytest.approx(0, abs=1e-6)

@@ -42,5 +42,6 @@ def _listed(network: "Network", ids: list[Any], noun: str) -> str:
         rows = (names[network.edges.find(edge)].tolist() for edge in ids)
         labels = (" / ".join(row) or label for row, label in zip(rows, labels, strict=True))
     distinct = list(dict.fromkeys(labels))
-    shown = ", ".join(distinct[:_EXAMPLES]) + ", ..." * (len(distinct) > _EXAMPLES)
+    between = "; " if any("," in label for label in distinct[:_EXAMPLES]) else ", "
+    shown = between.join(distinct[:_EXAMPLES] + ["..."] * (len(distinct) > _EXAMPLES))
     return f"{counted(len(ids), noun)} ({shown})"

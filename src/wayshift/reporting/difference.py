@@ -99,6 +99,16 @@ class Difference:
         assert self.trips
         return self.trips.demand.on(self.network)
 
+    @cached_property
+    def stranded(self) -> Ints:
+        """By pair, for those cut off: the end that lost the larger share of its pairs."""
+        assert self.trips
+        origin, destination = (
+            np.bincount(ends, self.trips.cut_off)[ends] / np.bincount(ends)[ends]
+            for ends in self.flows[:2]
+        )
+        return np.where(origin >= destination, self.flows.origin, self.flows.destination)
+
     def loads(self, flows: Flows) -> tuple[Floats, Floats]:
         """By edge: how many of these trips pass it before and after. Each must have both routes."""
         earlier = flows if self.match.nodes is None else flows.renumbered(self.match.nodes)

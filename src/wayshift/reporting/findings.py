@@ -125,7 +125,7 @@ def _trip_figures(change: Difference, trips: TripEffects) -> list[Figure]:
     remark, unit = "over all trips with a route", change.after.unit
     if total := float(weights[served] @ trips.before[served]):
         each = amount(trips.total_delay / weights[served].sum(), unit, signed=True)
-        remark = f"{percent(trips.total_delay / total, signed=True)} {remark}; {each} a trip"
+        remark = f"{each} a trip, or {percent(trips.total_delay / total, signed=True)}, {remark}"
     error = _error(change, lambda: delay_error(change, *change.trip_loads))
     return [
         Figure("Trips affected", amount(trips.trips_affected), share),

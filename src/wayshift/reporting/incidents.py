@@ -19,7 +19,7 @@ _SERIOUS = 10.0  # usual traversals that a past one must have cost; one outlier 
 
 @dataclass(frozen=True, eq=False)
 class Incidents:
-    sites: list[Site]  # those of the first rows
+    sites: list[Site]  # those of the last rows
     rows: list[list[Cell]]  # what, where, when, and the change in cost
     others: int
 
@@ -38,14 +38,19 @@ def under_way(model: CostModel) -> Ints:
 
 
 def incidents(model: CostModel, names: Gazetteer) -> Incidents | None:
-    """Those under way, then those that are over, then lasting shifts. None with no dates."""
+    """Lasting shifts, then incidents under way, then those that are over. None with no dates."""
     if model.timeline is None or not model.timeline.calendar:
         return None
     states, present = model.states, under_way(model)
-    past = np.setdiff1d(np.flatnonzero(states["worst"] >= _SERIOUS), present)
+    # One very slow trip counts against every edge of its path, so an edge needs rows of its own.
+    observed = np.diff(model.timeline.rows.first) > 0
+    past = np.setdiff1d(np.flatnonzero(observed & (states["worst"] >= _SERIOUS)), present)
     past = past[np.argsort(-states["worst"][past], kind="stable")]
     now, over = find_sites(names, "incident", present), find_sites(names, "past", past)
     rows = []
+    for point in change_points(model):
+        where = "the whole network" if point.edges is None else counted(point.edges, "edge")
+        rows.append(_row("Shift in costs", where, "from", point))
     for site in now.listed:
         own = states[site.edges]
         seen = ChangePoint(own["time"].max(), np.mean(own["disturbed"] - own["level"]), None)
@@ -54,9 +59,6 @@ def incidents(model: CostModel, names: Gazetteer) -> Incidents | None:
         lost = float(states["worst"][site.edges].max())
         size = Cell(f"{lost:,.0f} traversals", lost)
         rows.append([Cell("Past incident"), Cell(site.where), Cell("not kept", 0), size])
-    for point in change_points(model):
-        where = "the whole network" if point.edges is None else counted(point.edges, "edge")
-        rows.append(_row("Shift in costs", where, "from", point))
     return Incidents(now.listed + over.listed, rows, now.others + over.others)
 
 

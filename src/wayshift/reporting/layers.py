@@ -3,6 +3,7 @@
 Colours that must be told apart differ in lightness or in the shape of the mark as well as in hue.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,7 +11,6 @@ import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.wording import amount
-from wayshift.planning.demand import Flows
 from wayshift.reporting.difference import Difference
 from wayshift.reporting.map_geometry import MapGeometry
 from wayshift.reporting.origins import Origins
@@ -45,6 +45,13 @@ class Layer:
     title: str
     marks: list[Marks]
     shown: bool = True
+
+
+def legend_entries(groups: Iterable[Marks]) -> list[Marks]:
+    """One for each label. Differences run from the most negative up, and other marks follow."""
+    scale = {colour: at for at, colour in enumerate([*_CHEAPER[::-1], _SLIGHT, *DEARER])}
+    labelled = {marks.label: marks for marks in groups if marks.label}
+    return sorted(labelled.values(), key=lambda marks: scale.get(marks.colour, len(scale)))
 
 
 def base_marks(geometry: MapGeometry, edges: Ints) -> list[Marks]:
@@ -113,7 +120,8 @@ def _trip_layers(change: Difference) -> list[Layer]:
     delay = np.bincount(flows.origin[hit], trips.delays[hit], len(change.network.nodes))
     classes = _bands(np.where(delay == 0, np.nan, delay), unit)
     dots = [Marks("spots", np.flatnonzero(at), colour, 3.4, label) for at, colour, label in classes]
-    dots.append(Marks("spots", _stranded(flows, trips.cut_off), LOST, 3.4, "newly cut off"))
+    stranded = np.unique(change.stranded[trips.cut_off])
+    dots.append(Marks("spots", stranded, LOST, 3.4, "newly cut off"))
     given = change.has_demand  # a sample of pairs tells little about any one origin
     by_road = alone and bool(dearer.any())
     return [
@@ -126,14 +134,6 @@ def _trip_layers(change: Difference) -> list[Layer]:
             alone and (given or not by_road),
         ),
     ]
-
-
-def _stranded(flows: Flows, cut_off: Flags) -> Ints:
-    """Of each pair that is cut off, the end that lost the larger share of its pairs."""
-    origin, destination = (
-        np.bincount(ends, cut_off)[ends] / np.bincount(ends)[ends] for ends in flows[:2]
-    )
-    return np.unique(np.where(origin >= destination, flows.origin, flows.destination)[cut_off])
 
 
 def _edge_bands(values: Floats, unit: str) -> list[Marks]:

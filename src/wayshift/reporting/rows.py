@@ -11,7 +11,6 @@ from wayshift.reporting.map_geometry import MapGeometry
 from wayshift.reporting.naming import Gazetteer
 from wayshift.reporting.origins import Origins
 from wayshift.reporting.sites import Site
-from wayshift.router.trip_effects import TripEffects
 
 ROWS = 100
 _CROWD = 2_000  # with more affected origins, the worst would all be neighbours
@@ -42,10 +41,14 @@ def worst_origins(origins: Origins, geometry: MapGeometry | None) -> tuple[Ints,
     return _leading(lost, moved), spread
 
 
-def worst_pairs(trips: TripEffects) -> Ints:
-    order = trips.worst_first()
-    moved = order[~trips.cut_off[order]]
-    return _leading(order[trips.cut_off[order]], _by_harm(moved, trips.delays[moved]))
+def worst_pairs(change: Difference) -> Ints:
+    """In a mere sample of pairs, one stands for all that a place has lost."""
+    assert change.trips
+    trips, order = change.trips, change.trips.worst_first()
+    lost, moved = order[trips.cut_off[order]], order[~trips.cut_off[order]]
+    if not change.has_demand:
+        lost = lost[np.unique(change.stranded[lost], return_index=True)[1]]
+    return _leading(lost, _by_harm(moved, trips.delays[moved]))
 
 
 def _by_harm(items: Ints, extra: Floats) -> Ints:

@@ -103,3 +103,15 @@ def test_trips_count_by_their_weight(visit):
     assert worst[2].startswith(column(page, 6, "pairs")[1] + " s (")
     assert float(worst[1].split()[0]) == pytest.approx(after.route(0, 3).cost, rel=0.005)
     assert "Total delay by origin" in page.inner_text("#layers")
+
+
+def test_a_place_that_is_cut_off_takes_one_row_and_legends_run_in_order(visit):
+    network = blocks()
+    change = ws.Change(close_edges=["22-23", "13-23", "11-12"])
+    page = visit(ws.report(ws.solve(network), ws.solve(network.apply(change))))
+    assert figures(page)["Trips newly cut off"] == "11"
+    assert column(page, 5, "pairs").count("cut off") == 1
+    labels = page.locator(".layer:has([value=traffic]) li").all_inner_texts()
+    numbers = [re.search(r"[\N{MINUS SIGN}+][\d.]+|within", label)[0] for label in labels]
+    values = [float(n.replace("\N{MINUS SIGN}", "-").replace("within", "0")) for n in numbers]
+    assert values == sorted(values) and values[0] < 0 < values[-1]

@@ -3,8 +3,10 @@
 import html
 import re
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
+import polars as pl
 import pytest
 from builders import drawn_grid
 from report_pages import blocks, column
@@ -104,4 +106,20 @@ def test_a_shift_that_nobody_announced_and_a_past_incident_are_named(visit):
     assert size and 40 < int(size[1]) < 60
     found = page.inner_text("#incidents")
     assert "Past incident\tBirch Street in one direction, from 1st Avenue to 2nd" in found
+    assert column(page, 1, "incidents")[0] == "Shift in costs"
+    assert page.locator("#map .pin.past").count() == 0
+    page.click("#incidents tbody tr:last-child")
+    page.locator("#map .pin.past").first.dispatch_event("mouseover")
+    assert page.inner_text(".leaflet-tooltip").startswith("Past incident: ")
+    assert page.get_attribute(".find input", "placeholder").startswith("Find: ")
     assert re.search(r"Shift in costs\t34 edges\tfrom (Mon 2024-03-18 2|Tue 2024-03-19 0)", found)
+
+
+def test_one_very_slow_trip_is_no_incident_on_the_roads_of_its_path():
+    times = pl.datetime_range(datetime(2024, 3, 4), datetime(2024, 3, 5), "10m", eager=True)
+    seconds = np.random.default_rng(0).normal(36, 2, len(times))
+    seconds[70] *= 30
+    trips = pl.DataFrame({"time": times, "duration": seconds}).with_columns(path=pl.lit("0 1 2 3"))
+    router = ws.learn(ws.TripLog(BLOCKS, trips))
+    page = ws.report(router, router)
+    assert "show no incident" in page and "<td>Past incident" not in page

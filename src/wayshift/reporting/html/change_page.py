@@ -68,6 +68,7 @@ def report(
         chart=_chart(curves or {after.summary.method: after}),
         colours=layers,
         amount=amount,
+        legend_entries=layers.legend_entries,
         **tables,
         **drawn,
     )
@@ -79,7 +80,7 @@ def _worst_hit(
     """The tables' rows, and the origins or else the pairs whose rows lead to the map."""
     tables: dict[str, Any] = {}
     if change.trips:
-        listed = rows.worst_pairs(change.trips)
+        listed = rows.worst_pairs(change)
         tables["pairs"] = [rows.pair_row(change, at, names) for at in listed]
     if change.origins:
         listed, tables["spread"] = rows.worst_origins(change.origins, geometry)

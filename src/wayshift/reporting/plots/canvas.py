@@ -7,7 +7,7 @@ import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
 from wayshift.reporting import layers
-from wayshift.reporting.layers import Marks
+from wayshift.reporting.layers import Marks, legend_entries
 from wayshift.reporting.map_geometry import MapGeometry
 from wayshift.reporting.plots.curves import axes, literal
 
@@ -97,8 +97,7 @@ class Canvas:
         square = {"linestyle": "", "marker": "s"}
         keys = {
             literal(marks.label): Line2D([], [], c=marks.colour, **styles.get(marks.shape, square))
-            for marks in groups
-            if marks.label
+            for marks in legend_entries(groups)
         }
         if keys:
             place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}

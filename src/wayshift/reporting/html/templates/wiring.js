@@ -7,6 +7,10 @@ const pins = []; // each with the test of whether it is to be seen
 function repaint() {
   const view = currentView();
   for (const part of document.querySelectorAll("[data-view]")) part.hidden = part.dataset.view !== view;
+  const field = document.querySelector(".find input");
+  const role = view === "speeds" ? "Find" : field.dataset.role;
+  field.ariaLabel = role;
+  field.placeholder = field.placeholder.replace(/^\w+/, role);
   paintMap(view === "speeds" ? [data.layers[0], speedLayer()] : data.layers.filter(({ key }) => isShown(key)));
   for (const { layer, wanted } of pins) {
     if (wanted(view)) layer.addTo(map);
@@ -31,7 +35,8 @@ function choosePoint(point, edge) {
 // ---- Pins and tables
 
 function pinSites(table, sites, view) {
-  const rows = [...document.querySelectorAll(`#${table} tbody tr`)].slice(0, sites.length);
+  const rows = [...document.querySelectorAll(`#${table} tbody tr`)];
+  rows.splice(0, rows.length - sites.length); // the first rows may have no place on the map
   const visit = (at) => {
     setView(view);
     show(boundsOf(sites[at].box));
