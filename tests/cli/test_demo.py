@@ -21,7 +21,11 @@ def test_the_demo_tells_its_story_and_its_commands_run(wayshift, monkeypatch):
     assert re.search("<h1>Market Bridge closed;[^<]*Abbey Bridge", page)
     for line in Path(demo.GUIDE).read_text().splitlines()[1:]:
         assert line in text
-        wayshift(*shlex.split(line)[1:])
+        printed = wayshift(*shlex.split(line)[1:]).out
+    assert re.search("believed changed: .* on .*Abbey", printed)
+    wayshift("learn", "edges.csv", "--goal", "356", "--trips", "trips.csv", "-o", "rows.npz")
+    ratios = ws.load("rows.npz").edge_costs() / ws.load("before.npz").edge_costs()
+    assert 0.95 < np.median(ratios) < 1.05
     assert ws.load("mine.npz").goal is ws.load("before.npz").goal is None
     assert np.allclose(ws.load("mine.npz").edge_costs(), ws.load("before.npz").edge_costs())
     assert ws.load("mended.npz").summary.gap < 0.02

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from wayshift.cli.console import note, say, say_json, say_rows
-from wayshift.core.wording import counted
+from wayshift.core.wording import counted, listed
 from wayshift.geo.points import spell_point
 from wayshift.network.ids import Id, spell
 from wayshift.network.network import Network
+from wayshift.reporting.map_geometry import street_names
 from wayshift.router.effects import origin_effects
 from wayshift.router.route import Route
 from wayshift.router.router import Router
@@ -76,6 +77,8 @@ def print_summary(router: Router, as_json: bool, before: Router | None = None) -
     named["changed"] = _edge_names(network, named["changed"])
     counts = {key: getattr(summary, key) for key in named}
     few = {key: examples(ids, counts[key]) for key, ids in named.items()}
+    if streets := street_names(network, router.trace.changed):
+        few["changed"] += f" on {listed(streets)}"
     say_rows(summary.rows(**few))
     note("\n".join(summary.notes))
 

@@ -39,7 +39,7 @@ RIVALS: dict[str, tuple[str | Method, bool, int]] = {
     "repair from scratch": (Repair(tolerance=0), False, 2_000),
 }
 GUIDE = "wayshift-demo.txt"
-_FILES = ("edges.csv", "nodes.csv", "pings.csv", "change.csv", "true_costs.csv", "report.html")
+_TABLES = ("edges.csv", "nodes.csv", "pings.csv", "trips.csv", "change.csv", "true_costs.csv")
 _DESTINATIONS = 100
 _PING_SECONDS, _PING_METRES = 5, 5
 _MONDAY = 1_709_510_400.0  # 2024-03-04
@@ -70,8 +70,8 @@ class Story:
         return self.town.costs * (1 + delay)
 
     @cached_property
-    def pings(self) -> pl.DataFrame:
-        """GPS pings of trips between random places, by drivers whose ideas of the way differ."""
+    def driving(self) -> tuple[DrivenTrips, pl.DataFrame]:
+        """Trips between random places by drivers whose ideas of the way differ, and their pings."""
         network, random = self.town, np.random.default_rng([self.seed, 2])
         routes = []
         for goal in random.choice(network.node_ids, _DESTINATIONS):
@@ -84,9 +84,19 @@ class Story:
         seconds = self.usual[paths.values] * random.lognormal(-(width**2) / 2, width, len(none))
         depart = _MONDAY + random.integers(int(7 * DAY), size=len(routes))
         trips = DrivenTrips(paths, np.sort(depart), seconds, none, none)
-        pings = trips.pings(network, _PING_SECONDS, _PING_METRES, random)
+        return trips, trips.pings(network, _PING_SECONDS, _PING_METRES, random)
+
+    @cached_property
+    def pings(self) -> pl.DataFrame:
         time = pl.from_epoch(pl.col("time").cast(pl.Int64)).dt.to_string("%F %T")
-        return pings.with_columns(time, pl.col("x", "y").round(1)).rename({"vehicle": "trip"})
+        pings = self.driving[1].rename({"vehicle": "trip"})
+        return pings.with_columns(time, pl.col("x", "y").round(1))
+
+    @property
+    def traversals(self) -> pl.DataFrame:
+        """The same trips as a log with a row for each edge driven."""
+        paths, seconds = self.driving[0].paths, self.driving[0].driving.round(1)
+        return pl.DataFrame({"trip": paths.owners, "edge": paths.values, "travel_time_s": seconds})
 
     @cached_property
     def before(self) -> Router:
@@ -138,6 +148,7 @@ class Story:
                 {"node": network.node_ids, **dict(zip("xy", network.xy.T, strict=True))}
             ),
             "pings.csv": self.pings,
+            "trips.csv": self.traversals,
             "change.csv": pl.DataFrame({"action": ["close"], "street": [CLOSED]}),
             "true_costs.csv": pl.DataFrame(
                 {"edge": network.edge_ids, "cost": self.jammed.round(2)}
@@ -172,7 +183,7 @@ class Story:
 def prepare(folder: Path, force: bool = False) -> None:
     """Make the folder ours, unless the demo would overwrite files that it did not write."""
     if not force and not (folder / GUIDE).exists():
-        for name in (*_FILES, "before.npz", "after.npz"):
+        for name in (*_TABLES, "report.html", "before.npz", "after.npz"):
             if (folder / name).exists():
                 raise InputError(
                     f"{folder / name} is not the demo's. Give another --out, or --force."
