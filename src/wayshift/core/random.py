@@ -8,7 +8,6 @@ import math
 import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
-from wayshift.core.hints import pick
 from wayshift.core.jit import inline
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
@@ -45,15 +44,6 @@ def happens(rng: Ints, chance: float) -> bool:
 def below(rng: Ints, count: int) -> np.uint32:
     """One of 0..count-1."""
     return np.uint32(((_bits(rng) >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))
-
-
-@inline
-def below_if(rng: Ints, count: int, wanted: bool) -> np.uint32:
-    """`below`, but the generator moves on only if the draw is `wanted`. It has no branch."""
-    before = rng[0]
-    drawn = below(rng, count)
-    rng[0] = pick(wanted, rng[0], before)
-    return drawn
 
 
 @inline

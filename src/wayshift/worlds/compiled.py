@@ -86,18 +86,31 @@ def _step_surely(world: Any, pair: int) -> tuple[int, float, int]:
     return arrived, _noisy(world, world.reward[pair]), ending
 
 
+@inline
+def _prefetch_after(world: Any, table: QTable, tally: Any, pair: int) -> None:
+    onward = world.next[np.uint32(pair)]
+    ahead = table.first[onward]
+    prefetch(table.value, onward)
+    prefetch(table.best, onward)
+    prefetch(world.next, ahead)
+    prefetch(world.reward, ahead)
+    prefetch(table.q, ahead)
+    prefetch(tally.sums, ahead + 1)
+
+
 @foresee.of(DeterministicWorld)
 def _foresee_surely(world: Any, table: QTable, tally: Any, state: int) -> None:
-    if len(world.next) > _CACHED_PAIRS:
-        for pair in range(table.first[state], table.first[state + 1]):
-            onward = world.next[pair]
-            ahead = table.first[onward]
-            prefetch(table.value, onward)
-            prefetch(table.best, onward)
-            prefetch(world.next, ahead)
-            prefetch(world.reward, ahead)
-            prefetch(table.q, ahead)
-            prefetch(tally.sums, ahead + 1)
+    if len(world.next) <= _CACHED_PAIRS:
+        return
+    begin = table.first[state]
+    if len(world.next) == 4 * len(world.terminal):  # a grid: cells of one row lie side by side
+        _prefetch_after(world, table, tally, begin + 1)
+        _prefetch_after(world, table, tally, begin + 3)
+        prefetch(tally.sums, np.int64(begin) - 2)
+        prefetch(tally.sums, begin + 5)
+    else:
+        for pair in range(begin, table.first[state + 1]):
+            _prefetch_after(world, table, tally, pair)
 
 
 @step.of(StochasticWorld)
