@@ -1,5 +1,7 @@
 """Dated closures on the command line, and what a change says it selected."""
 
+import wayshift as ws
+
 
 def test_a_dated_closure_is_kept_in_the_model_and_judged_when_asked(wayshift, model, tmp_path):
     rows = "street,start_date,end_date,permit,action\nHigh Street,2019-05-03,2019-05-04,7,close\n"
@@ -18,3 +20,26 @@ def test_a_dated_closure_is_kept_in_the_model_and_judged_when_asked(wayshift, mo
 def test_the_options_say_what_they_selected(wayshift, town):
     said = wayshift("solve", town, "--goal", "d", "--close-way", "13", "--close-node", "e").err
     assert "The change closes 2 edges (Low Road); closes 1 node (e)." in said
+
+
+def test_a_route_says_that_it_waits(wayshift, model, tmp_path):
+    rows = "node,start_date,end_date\nd,2019-05-03 08:00,2019-05-03 09:00\n"
+    (tmp_path / "works.csv").write_text(rows)
+    wayshift("adapt", model, "--change", "works.csv", "-o", "new.npz")
+    asked = "route", "new.npz", "--from", "a", "--depart", "2019-05-03 08:58"
+    assert "to open at 09:00:00" in wayshift(*asked).out
+    assert [wait["until"] for wait in wayshift(*asked, "--json").json["waits"]] == ["09:00:00"]
+
+
+def test_a_change_file_says_what_it_selected_in_python_too(model, tmp_path):
+    (path := tmp_path / "works.csv").write_text("street\nHigh Street\n")
+    change = ws.read_change(path, ws.load(tmp_path / model).network)
+    assert change.notes == (f"{path} closes 2 edges (High Street).",)
+
+
+def test_the_advice_for_a_policy_without_a_goal_works(wayshift, town):
+    wayshift("solve", town, "-o", "any.npz")
+    said = wayshift("export", "any.npz", "--what", "policy", "-o", "p.csv", status=2).err
+    assert "adapt MODEL --goal" in said and "--to" not in said
+    wayshift("adapt", "any.npz", "--goal", "d", "-o", "d.npz")
+    wayshift("export", "d.npz", "--what", "policy", "-o", "p.csv")

@@ -3,6 +3,7 @@
 import datetime as dt
 
 import numpy as np
+import polars as pl
 import pytest
 from builders import random_multigraph, with_factors
 from trip_logs import (
@@ -44,11 +45,24 @@ def test_an_unclear_departure_is_refused(router, depart):
         router.route("a", depart=depart)
 
 
-def test_a_departure_needs_a_log_with_times():
+def test_a_router_that_knows_no_times_of_day_sets_out_on_its_constant_costs():
     log = timed(rush_on_ab, 50)
     for rows in (log.drop("time"), log.with_columns(log["time"].dt.date())):
-        with pytest.raises(ws.InputError, match="time column"):
-            learnt(rows).route("a", depart="08:00")
+        router = learnt(rows)
+        route, usual = router.route("a", depart="08:00"), router.route("a")
+        assert (route.edges, route.cost, route.depart) == (usual.edges, usual.cost, "08:00:00")
+        assert router.edge_costs("08:00").tolist() == router.edge_costs().tolist()
+        assert router.matrix(["a"], ["d"], "08:00").item() == pytest.approx(usual.cost)
+        with pytest.raises(ws.InputError, match="not a time of day"):
+            router.edge_costs("soon")
+
+
+def test_the_edges_of_an_exported_route_cost_what_they_do_at_its_time(router, tmp_path):
+    route = router.route("a", "b", depart="08:15")
+    ws.export_routes(router, [route, router.route("a", "b")], tmp_path / "routes.csv")
+    rows = pl.read_csv(tmp_path / "routes.csv")
+    assert rows["edge_cost"].to_list() == pytest.approx(rows["route_cost"].to_list())
+    assert rows["edge_cost"][0] > 2 * rows["edge_cost"][1]
 
 
 def test_a_zoned_departure_moves_to_the_logs_zone():

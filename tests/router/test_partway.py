@@ -195,7 +195,7 @@ def test_exports_and_plots_draw_only_the_part_driven(loop, tmp_path):
     assert (short["properties"]["origin"], none["geometry"]["type"]) == ("20", "Point")
     ws.export_routes(loop, routes, tmp_path / "r.csv")
     rows = pl.read_csv(tmp_path / "r.csv").filter(destination="0.0,0.0025")
-    assert (rows["edge_cost"] * rows["share"]).sum() == pytest.approx(routes[0].cost)
+    assert rows["edge_cost"].sum() == pytest.approx(routes[0].cost)
     drawn = ws.plot_route(loop, routes[1]).lines[-3].get_xydata()
     np.testing.assert_allclose(drawn[[0, -1]], [[0.002, 0], [0.003, 0]])
 

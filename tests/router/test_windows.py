@@ -1,10 +1,12 @@
 """Closures for a window of time, as a router meets them."""
 
 import pickle
+from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
+import polars as pl
 import pytest
 
 import wayshift as ws
@@ -54,7 +56,7 @@ def test_the_time_can_be_set_and_given_back(router):
 
 
 @pytest.mark.parametrize(
-    ("minute", "cost"), [(-12, 660), (-10.5, 1500), (-5, 1500), (45, 1500), (51, 660)]
+    ("minute", "cost"), [(-12, 660), (-10.5, 1500), (-5, 1500), (35, 1500), (45, 960), (51, 660)]
 )
 def test_a_dated_trip_meets_the_closure_as_it_passes(router, minute, cost):
     depart = DAY(8) + timedelta(minutes=minute)
@@ -73,8 +75,48 @@ def test_a_deadline_is_met_by_leaving_before_the_only_way_closes(router):
     for deadline in DAY(8), DAY(8, 40), DAY(9), "08:40":
         route = router.route("a", arrive_by=deadline)
         assert "07:48:55" < route.depart <= "07:49:00" and route.edges[-1] == "bridge"
+    assert router.route("a", depart=DAY(8, 30)).arrive == "09:01:00"
+
+
+def test_a_trip_waits_a_minute_rather_than_go_round(router, tmp_path):
+    route = router.route("a", depart=DAY(8, 49))
+    (wait,) = route.waits
+    assert route.edges == ["approach", "bridge"] and route.arrive == "09:01:00"
+    assert wait == ("bridge", 1, pytest.approx(60, abs=0.5), "09:00:00")
+    assert not router.route("a", depart=DAY(8, 51)).waits
+    ws.export_routes(router, route, tmp_path / "route.csv")
+    rows = pl.read_csv(tmp_path / "route.csv")
+    assert rows["wait"].to_list() == [0, wait.cost]
+    assert (rows["wait"] + rows["edge_cost"]).sum() == pytest.approx(route.cost)
+
+
+def test_a_long_wait_absorbs_the_spread_of_the_trip_before_it(clock):
+    times = np.random.default_rng(0).gamma(25, 1 / 25, (2, 200)) * [[600], [60]]
+    log = pl.DataFrame({"edge": ["approach"] * 200 + ["bridge"] * 200, "duration_s": times.ravel()})
+    router = ws.learn(ws.TripLog(ROADS.apply(WORKS + ws.Change(close_edges=["round"])), log))
+    route = router.route("a", "c", DAY(8, 30))
+    for share in 0.05, 0.95:
+        assert route.quantile(share) == pytest.approx(1800 + np.quantile(times[1], share), abs=6)
+    assert 1850 < route.interval[0] < route.cost < route.interval[1] < 1870
+
+
+def test_a_trip_waits_out_closures_that_overlap_or_leave_too_short_a_gap(clock):
+    more = [("bridge", (DAY(8, 30), DAY(9, 10))), ("bridge", (DAY(9, 10, 30), DAY(9, 20)))]
+    change = WORKS + ws.Change(
+        close_edges=["round"], close_during=[*more, ("bridge", "09:15-09:30")]
+    )
+    assert ws.solve(ROADS.apply(change)).route("b", "c", DAY(8)).arrive == "09:31:00"
+
+
+def test_no_trip_waits_for_weeks_and_metres_are_not_waited(clock):
+    weeks = [("bridge", (DAY(8), DAY(8) + timedelta(days=20)))]
+    router = ws.solve(ROADS.apply(ws.Change(close_edges=["round"], close_during=weeks)))
     with pytest.raises(ws.NoRoute, match="every way is closed at that time"):
-        router.route("a", depart=DAY(8, 30))
+        router.route("a", "c", DAY(8, 30))
+    with pytest.raises(ws.NoRoute, match="it is cut off"):
+        router.route("c", "a", DAY(8, 30))
+    in_metres = ws.solve(replace(ROADS, about=About(unit="m")).apply(WORKS))
+    assert in_metres.route("a", "c", DAY(8, 59)).edges[-1] == "round"
 
 
 def test_no_departure_is_given_for_a_way_that_closed_days_before():
@@ -117,7 +159,7 @@ def test_opening_lifts_a_window_and_the_end_of_one_lifts_no_other_closure(router
 def test_a_road_that_is_closed_at_the_start_may_be_open_on_arrival(clock):
     router = ws.solve(ROADS.apply(WORKS + ws.Change(close_edges=["round"])))
     costs = router.matrix(["a", "b"], ["c"], DAY(8, 55))
-    np.testing.assert_allclose(costs, [[660], [np.inf]], rtol=1e-3)
+    np.testing.assert_allclose(costs, [[660], [360]], rtol=1e-3)
 
 
 def test_a_log_on_an_older_network_lifts_no_window(router, tmp_path):
@@ -145,7 +187,7 @@ def test_a_window_must_make_sense(window):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_no_trip_meets_a_closure_and_a_matrix_agrees_with_the_routes(seed):
+def test_routes_and_matrices_arrive_as_early_as_a_label_correcting_search(seed):
     random = np.random.default_rng(seed)
     tails = np.repeat(np.arange(12), 3)
     costs = random.uniform(60, 600, 36)
@@ -155,9 +197,18 @@ def test_no_trip_meets_a_closure_and_a_matrix_agrees_with_the_routes(seed):
     dated = {e: [DAY(8) + timedelta(seconds=s) for s in span] for e, span in windows.items()}
     router = ws.solve(network.apply(ws.Change(close_during=dated)))
     matrix = router.matrix(range(12), depart=DAY(8))
-    for a, b in np.argwhere(np.isfinite(matrix)).tolist():
-        route = router.route(a, b, depart=DAY(8))
-        assert route.cost == pytest.approx(matrix[a, b])
-        for edge, left in zip(route.edges, costs[route.edges].cumsum(), strict=True):
-            start, end = windows.get(edge, (np.inf, np.inf))
-            assert left <= start or left - costs[edge] >= end
+
+    def through(edge, time):
+        start, end = windows.get(edge, (np.inf, np.inf))
+        return (end if start - costs[edge] < time < end else time) + costs[edge]
+
+    for a in range(12):
+        earliest = np.where(np.arange(12) == a, 0.0, np.inf)
+        for edge in [*range(36)] * 12:
+            head = network.head[edge]
+            earliest[head] = min(earliest[head], through(edge, earliest[tails[edge]]))
+        np.testing.assert_allclose(matrix[a], earliest, rtol=1e-4)
+        for b in range(12):
+            route = router.route(a, b, depart=DAY(8))
+            driven = reduce(lambda time, edge: through(edge, time), route.edges, 0.0)
+            assert (matrix[a, b], driven) == pytest.approx((route.cost, route.cost), rel=1e-4)

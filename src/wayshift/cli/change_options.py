@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from wayshift.cli.console import note
 from wayshift.cli.options import At, option, place_at
-from wayshift.cli.selections import selected
 from wayshift.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -45,16 +44,17 @@ class ChangeOptions:
     def applied(self, network: "Network", encoding: str | None) -> "Network":
         """The network after each change file in turn, and then the other options."""
         from wayshift.formats.changes.read import read_areas, read_change
+        from wayshift.formats.changes.selections import selected
 
         if self.mask and not self.change:
             raise InputError("--mask needs --change with a ROS mask.")
         network = network if self.at is None else network.at(self.at)
         for path in self.change or ():
             change = read_change(path, network, encoding=encoding, mask=self.mask)
-            network = _announced(network, change, str(path))
+            network = _announced(network, change)
         for action, paths in ("close", self.close_area), ("open", self.open_area):
             for path in paths or ():
-                network = _announced(network, read_areas(path, network, action), str(path))
+                network = _announced(network, read_areas(path, network, action))
         opening = self._named(network, "open")
         change = replace(
             self._named(network, "close"),
@@ -62,7 +62,11 @@ class ChangeOptions:
             open_nodes=opening.open_nodes,
             set_costs=dict(map(_priced, self.set_cost or ())),
         )
-        return _announced(network, change, "The change") if change else network
+        if not change:
+            return network
+        after = network.apply(change)  # first, since it refuses unknown ids
+        note(" ".join([f"The change {selected(change, network)}.", *change.notes]))
+        return after
 
     def _named(self, network: "Network", action: str) -> "Change":
         from wayshift.geo.select import find_change
@@ -81,9 +85,9 @@ class ChangeOptions:
         )
 
 
-def _announced(network: "Network", change: "Change", source: str) -> "Network":
+def _announced(network: "Network", change: "Change") -> "Network":
     after = network.apply(change)
-    note(" ".join([f"{source} {selected(change, after)}.", *change.notes]))
+    note(" ".join(change.notes))
     return after
 
 

@@ -16,6 +16,7 @@ from wayshift.reporting.map_geometry import street_names
 from wayshift.router.effects import origin_effects
 from wayshift.router.route import Route
 from wayshift.router.router import Router
+from wayshift.router.waiting import Wait
 
 _FEW = 5
 
@@ -28,6 +29,7 @@ def print_route(route: Route, network: Network, as_json: bool, exact: bool = Fal
     if as_json:
         more = {key: getattr(route, key) for key in ("interval", "unobserved", "depart", "arrive")}
         more |= {"range": trips, "unit": route.unit or None}
+        more |= {"waits": [wait._asdict() for wait in route.waits] or None}
         say_json(facts if exact else facts | {k: v for k, v in more.items() if v is not None})
         return
     # An estimate has no more digits worth printing than this. A sum of known costs has all.
@@ -44,6 +46,7 @@ def print_route(route: Route, network: Network, as_json: bool, exact: bool = Fal
             "one trip": trips and varies and f"{_between(trips, route.unit)}, 9 times in 10",
             "cost": cost,
             "time": route.depart and f"{route.depart} to {route.arrive}",
+            "waits": "; ".join(_wait_words(wait, route.unit, network) for wait in route.waits),
             "never observed": not exact and never,
             "streets": ", ".join(_streets(route, network)),
             "nodes": " ".join(map(spell, route.nodes)),
@@ -51,6 +54,12 @@ def print_route(route: Route, network: Network, as_json: bool, exact: bool = Fal
             "edges": not network.grid and " ".join(map(spell, route.edges)),
         }
     )
+
+
+def _wait_words(wait: Wait, unit: str, network: Network) -> str:
+    streets = street_names(network, network.edges.locate([wait.edge]))
+    road = listed(streets) if streets else f"edge {spell(_edge_names(network, [wait.edge])[0])}"
+    return f"{significant(wait.cost, unit, 3)} for {road} to open at {wait.until}"
 
 
 def _place_facts(route: Route) -> dict[str, Any]:

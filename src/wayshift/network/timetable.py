@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from wayshift.network.parts import N, NetworkParts
 from wayshift.network.ragged import Ragged
 
 WINDOWS = "window"  # the detail that holds them
+_DAYS_KEPT = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,40 +36,32 @@ class Timetable:
     def now(self) -> datetime:
         return windows.on_clock(datetime.now(UTC), self.zone)
 
-    def closed(self, start: datetime, end: datetime | None = None) -> tuple[Flags, datetime]:
-        """By edge: whether it is closed at `start`, and stays so past any `end`.
+    def closed(self, moment: datetime) -> tuple[Flags, datetime]:
+        """By edge: whether it is closed at a moment; and a time before which no window changes."""
+        texts, kind, owners = self._distinct
+        states = [windows.state(text, moment, self.zone, self.where) for text in texts]
+        holding = np.array([holds for holds, _ in states])[kind]
+        shut = np.bincount(owners[holding], minlength=len(self.rows)) > 0
+        return shut, min(until for _, until in states)
 
-        With it comes a time before which no window opens or shuts.
-        """
-        states = self._states(self._distinct[0], start)
-        shut = [holds and until > (end or start) for holds, until in states]
-        return self._edges(shut), min(until for _, until in states)
+    def spans(self, day: date) -> Ragged:
+        """By edge, in order: the `windows.spans` of its windows, from the start of a day."""
+        if (found := self._spans.get(day)) is None:
+            texts, kind, owners = self._distinct
+            start = datetime.combine(day, time())
+            each = [windows.spans(text, start, self.zone, self.where) for text in texts]
+            rows = np.array([span for own in each for span in own], float).reshape(-1, 2)
+            taken = Ragged.of(np.array([*map(len, each)]), rows).take(kind)
+            edges = owners[taken.owners]
+            rows = taken.values[np.lexsort((taken.values[:, 0], edges))]
+            if len(self._spans) >= _DAYS_KEPT:
+                self._spans.clear()
+            found = self._spans[day] = Ragged.of(np.bincount(edges, minlength=len(self.rows)), rows)
+        return found
 
-    def ever_closed(self, start: datetime, end: datetime) -> Flags:
-        """By edge: whether it is closed at any moment between two times."""
-        return self._edges(self._meet(self._distinct[0], start, end))
-
-    def bars(self, edge: int, enters: datetime, leaves: datetime) -> bool:
-        """Whether the edge is closed at any moment of a passage."""
-        return any(self._meet(self.rows[edge].tolist(), enters, leaves))
-
-    def last_closing(self, edges: Ints, since: datetime, at: datetime) -> datetime:
-        """When a window of these edges last began between two times; `since` if none did."""
-        texts = set(self.rows.take(edges).values.tolist())
-        starts = (windows.last_start(text, since, at, self.zone, self.where) for text in texts)
-        return max(starts, default=since)
-
-    def _meet(self, texts: list[str], start: datetime, end: datetime) -> list[bool]:
-        end = min(end, start + windows.HORIZON)
-        return [holds or until < end for holds, until in self._states(texts, start)]
-
-    def _states(self, texts: list[str], at: datetime) -> list[tuple[bool, datetime]]:
-        return [windows.state(text, at, self.zone, self.where) for text in texts]
-
-    def _edges(self, chosen: list[bool]) -> Flags:
-        """By edge: whether it has one of the chosen among the distinct windows."""
-        _, kind, owners = self._distinct
-        return np.bincount(owners[np.array(chosen)[kind]], minlength=len(self.rows)) > 0
+    @cached_property
+    def _spans(self) -> dict[date, Ragged]:
+        return {}
 
     @cached_property
     def _distinct(self) -> tuple[list[str], Ints, Ints]:

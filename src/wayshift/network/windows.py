@@ -17,6 +17,7 @@ import numpy as np
 
 from wayshift.core.arrays import Flags
 from wayshift.core.errors import InputError
+from wayshift.core.units import EPOCH
 
 Where = tuple[float, float] | None  # latitude and longitude, for holidays and the sun
 
@@ -90,14 +91,19 @@ def state(window: str, at: datetime, zone: str, where: Where) -> tuple[bool, dat
     return "open" not in words, min(ends)
 
 
-def last_start(window: str, since: datetime, at: datetime, zone: str, where: Where) -> datetime:
-    """When a window last came into force between two times; `since` if it did not."""
-    start, (held, until) = since, state(window, since, zone, where)
-    while until <= at:
-        holds, later = state(window, until, zone, where)
-        start = until if holds and not held else start
-        held, until = holds, later
-    return start
+def spans(window: str, start: datetime, zone: str, where: Where) -> list[tuple[float, float]]:
+    """When a window is in force within the `HORIZON` from `start`, in seconds on the map's clock.
+
+    A span that lasts to the horizon is taken never to end.
+    """
+    found, at = [], start
+    while at < start + HORIZON:
+        holds, until = state(window, at, zone, where)
+        if holds:
+            end = (until - EPOCH).total_seconds() if until < start + HORIZON else np.inf
+            found.append(((at - EPOCH).total_seconds(), end))
+        at = until
+    return found
 
 
 def minutes_within(schedule: str, start: datetime, count: int) -> Flags:

@@ -1,10 +1,11 @@
 """The quickest way from a given time, where costs depend on the time.
 
 An edge is travelled at the speed of whichever minute it is (Ichoua, Gendreau and Potvin, 2003).
-So leaving later never means arriving earlier, and Dijkstra's algorithm is exact.
+A trip waits at the start of an edge until it can cross without meeting a closure. So leaving later
+never means arriving earlier (the FIFO property), and Dijkstra's algorithm is exact.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,25 @@ from wayshift.planning.partway import Links, Path
 
 MINUTE = 60.0
 _WEEK = 7 * 24 * 60  # minutes
+
+
+class Closures(NamedTuple):
+    """The spans of time in which edges are closed, each edge's in the order that they begin."""
+
+    first: Ints  # by edge: where its spans start; not read if there are none at all
+    spans: Floats  # rows of a beginning and an end, which may be inf
+    lead: float  # seconds by which their clock is ahead of the search's
+
+
+NO_CLOSURES = Closures(np.zeros(0, np.int64), np.zeros((0, 2)), 0.0)
+
+
+class Roads(NamedTuple):
+    """All that the time along an edge depends on."""
+
+    costs: Any  # of a type that `cost_at` knows
+    unit: float  # seconds in a unit of cost
+    closures: Closures
 
 
 @hook
@@ -39,22 +59,48 @@ def _crossing(costs: Any, edge: int, now: float, unit: float, share: float) -> f
     return taken / max(done, 1e-300)  # it goes on at the pace of that week
 
 
+@inline
+def _passage(roads: Roads, edge: int, now: float, share: float) -> tuple[float, float]:
+    """The seconds of waiting before an edge and then of crossing it, from `now`."""
+    costs, unit, closures = roads
+    wait, crossing = 0.0, _crossing(costs, edge, now, unit, share)
+    if share == 0 or not len(closures.spans):
+        return wait, crossing
+    for span in range(closures.first[edge], closures.first[edge + 1]):
+        begin = closures.spans[span, 0] - closures.lead - now
+        end = closures.spans[span, 1] - closures.lead - now
+        if wait < begin and wait + crossing <= begin:
+            break
+        if end == np.inf:
+            return np.inf, crossing
+        if wait < end:
+            wait, crossing = end, _crossing(costs, edge, now + end, unit, share)
+    return wait, crossing
+
+
+@inline
+def _delay(roads: Roads, edge: int, now: float, share: float) -> float:
+    wait, crossing = _passage(roads, edge, now, share)
+    return wait + crossing
+
+
 @kernel
-def time_path(costs: Any, unit: float, path: Path, depart: float, spent: Floats) -> None:
-    """Write the seconds spent on reaching each edge of a path, and then its end."""
-    spent[0] = 0.0
+def time_path(roads: Roads, path: Path, depart: float, waits: Floats, crossings: Floats) -> None:
+    """Write the seconds spent before each edge of a path, and on it."""
+    spent = 0.0
     for at, edge in enumerate(path.edges):
-        spent[at + 1] = spent[at] + _crossing(
-            costs, edge, depart + spent[at], unit, path.shares[at]
-        )
+        waits[at], crossings[at] = _passage(roads, edge, depart + spent, path.shares[at])
+        spent += waits[at] + crossings[at]
+        if spent == np.inf:
+            return
 
 
 @inline
 def _set_out(
-    costs: Any, unit: float, start: Links, depart: float, spent: Floats, came_by: Ints, heap: Heap
+    roads: Roads, start: Links, depart: float, spent: Floats, came_by: Ints, heap: Heap
 ) -> None:
     for link, target in enumerate(start.state):
-        then = _crossing(costs, start.edge[link], depart, unit, start.share[link])
+        then = _delay(roads, start.edge[link], depart, start.share[link])
         if then < spent[target]:
             spent[target], came_by[target] = then, -1 - link
             push(heap, target, -then)
@@ -64,8 +110,7 @@ def _set_out(
 def _go_on(
     layout: Layout,
     usable: Flags,
-    costs: Any,
-    unit: float,
+    roads: Roads,
     state: int,
     now: float,
     spent: Floats,
@@ -75,7 +120,7 @@ def _go_on(
     for pair in range(layout.first[state], layout.first[state + 1]):
         edge, onward = layout.edge[pair], layout.target[pair]
         if edge >= 0 and usable[edge] and spent[onward] > spent[state]:
-            then = spent[state] + _crossing(costs, edge, now, unit, 1.0)
+            then = spent[state] + _delay(roads, edge, now, 1.0)
             if then < spent[onward]:
                 spent[onward], came_by[onward] = then, pair
                 push(heap, onward, -then)
@@ -85,8 +130,7 @@ def _go_on(
 def earliest_arrival(
     layout: Layout,
     usable: Flags,
-    costs: Any,
-    unit: float,
+    roads: Roads,
     start: Links,
     end: Links,
     depart: float,
@@ -98,17 +142,17 @@ def earliest_arrival(
 
     `came_by` gets the pair that leads to each state, or -1 less the link of `start` that does.
     """
-    _set_out(costs, unit, start, depart, spent, came_by, heap)
+    _set_out(roads, start, depart, spent, came_by, heap)
     best, last = np.inf, -1
     while heap.item[0] and -heap.key[1] < best:
         state = pop(heap)
         now = depart + spent[state]
         for link in range(len(end.state)):
             if end.state[link] == state:
-                then = spent[state] + _crossing(costs, end.edge[link], now, unit, end.share[link])
+                then = spent[state] + _delay(roads, end.edge[link], now, end.share[link])
                 if then < best:
                     best, last = then, link
-        _go_on(layout, usable, costs, unit, state, now, spent, came_by, heap)
+        _go_on(layout, usable, roads, state, now, spent, came_by, heap)
     return last
 
 
@@ -116,8 +160,7 @@ def earliest_arrival(
 def earliest_arrivals(
     layout: Layout,
     usable: Flags,
-    costs: Any,
-    unit: float,
+    roads: Roads,
     start: Links,
     first: Ints,
     ends: Links,
@@ -133,15 +176,15 @@ def earliest_arrivals(
     for each in range(len(spent)):
         spent[each], heap.place[each] = np.inf, 0
         missing += wanted[each]
-    _set_out(costs, unit, start, depart, spent, came_by, heap)
+    _set_out(roads, start, depart, spent, came_by, heap)
     while heap.item[0] and missing:
         state = pop(heap)
         missing -= wanted[state]
-        _go_on(layout, usable, costs, unit, state, depart + spent[state], spent, came_by, heap)
+        _go_on(layout, usable, roads, state, depart + spent[state], spent, came_by, heap)
     for place in range(len(seconds)):
         seconds[place] = np.inf
         for link in range(first[place], first[place + 1]):
             then = spent[ends.state[link]]
             if then < seconds[place]:
-                then += _crossing(costs, ends.edge[link], depart + then, unit, ends.share[link])
+                then += _delay(roads, ends.edge[link], depart + then, ends.share[link])
                 seconds[place] = min(seconds[place], then)

@@ -31,13 +31,13 @@ class Departure(NamedTuple):
         return Departure(time, self.moment and self.moment + timedelta(seconds=time - self.time))
 
 
-def departure_at(network: Network, model: CostModel, when: When) -> Departure:
+def departure_at(network: Network, model: CostModel, when: When) -> Departure | None:
+    """None if neither the costs nor the closures depend on it."""
     timeline, when = model.timeline, _parsed(when)
-    if WINDOWS not in network.details:  # one that has had windows goes on taking a time
-        start = moment_of(when, model)[0]
-        if timeline is None:
-            raise _no_times()
-        return Departure(start)
+    if WINDOWS not in network.details:
+        seconds_of(when, model)  # it must still be a time
+        varies = timeline is not None and (timeline.weekly.periods > 1 or time_of_day(when) is None)
+        return Departure(moment_of(when, model)[0]) if varies else None
     if (seconds := time_of_day(when)) is None:
         start = moment_of(when, model)[0]
         assert isinstance(when, datetime)
@@ -57,7 +57,14 @@ def network_at(network: Network, model: CostModel, when: When | None) -> Network
     """The network with its timed closures as they stand for a trip's start, or else now."""
     if not when or not network.timetable:
         return network
-    return network.at(departure_at(network, model, when).moment)
+    depart = departure_at(network, model, when)
+    return network.at(depart.moment) if depart else network
+
+
+def seconds_of(when: When, model: CostModel) -> float:
+    """Since midnight for a time of day, and otherwise as `moment_of`."""
+    seconds = time_of_day(when)
+    return moment_of(when, model)[0] if seconds is None else seconds
 
 
 def moment_of(when: When, model: CostModel) -> tuple[float, bool]:
@@ -79,7 +86,9 @@ def moment_of(when: When, model: CostModel) -> tuple[float, bool]:
     if timeline is None or (
         timeline.weekly.periods == 1 and (timeline.fitted or timeline.inherited)
     ):
-        raise _no_times()
+        raise InputError(
+            "This router knows no costs by time of day. Give the report a date as well, or no time."
+        )
     return float(next_time_of_day(model, np.float64(_since_midnight(when)))), False
 
 
@@ -98,13 +107,6 @@ def time_of_day(when: When) -> float | None:
 
 def _since_midnight(when: time) -> float:
     return when.hour * 3600.0 + when.minute * 60 + when.second
-
-
-def _no_times() -> InputError:
-    return InputError(
-        "This router knows no costs by time of day. Learn from a trip log that has a "
-        "time column, or leave out the departure time."
-    )
 
 
 def _parsed(text: When) -> When:

@@ -1,7 +1,6 @@
 """Costs between many places, which may lie partway along roads."""
 
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,16 +10,15 @@ from wayshift.core.errors import InputError
 from wayshift.core.heap import new_heap
 from wayshift.core.limits import MAX_MATRIX_CELLS
 from wayshift.core.threads import share_out
-from wayshift.core.units import DAY
-from wayshift.costs.model import CostModel
 from wayshift.network.network import Network
 from wayshift.planning.ends import Ends
-from wayshift.planning.partway import Links, Partway, Path, Spot, entering, leaving, within_an_edge
+from wayshift.planning.partway import Links, Partway, Path, entering, leaving, within_an_edge
+from wayshift.planning.planner import Planner
 from wayshift.planning.time_dependent import earliest_arrivals
 from wayshift.router.departure import Departure, When, departure_at, network_at
 from wayshift.router.live import LiveState
 from wayshift.router.places import find_ends, node_named
-from wayshift.router.timed import journey_along, quickest_journey
+from wayshift.router.timed import journey_along, roads_from
 
 _STATES_A_THREAD = 20_000  # that timed searches may reach before a second thread pays
 _ROWS_AT_ONCE = 64  # of a timed matrix in each thread, between which Ctrl-C is heard
@@ -33,9 +31,6 @@ class Spots(NamedTuple):
 
     def within(self, usable: Flags) -> "Spots":
         return self._replace(partway={at: s.within(usable) for at, s in self.partway.items()})
-
-    def spot(self, place: int) -> Spot:
-        return self.partway[place] if place in self.partway else int(self.nodes[place])
 
 
 def matrix_between(
@@ -50,7 +45,7 @@ def matrix_between(
     # A point may snap elsewhere as a destination: beside a one-way road into the map, say.
     columns = rows if targets is None and rows.named else _find_spots(then, ends, "goal")
     time = None if depart is None else departure_at(network, belief, depart)
-    costs = _cost_matrix(state, then, rows, columns, time)
+    costs = _cost_matrix(state, rows, columns, time)
     return staying_free(costs) if targets is None else costs
 
 
@@ -82,61 +77,21 @@ def _find_spots(network: Network, places: list[Any], role: str) -> Spots:
 
 
 def _cost_matrix(
-    state: LiveState, network: Network, origins: Spots, targets: Spots, depart: Departure | None
+    state: LiveState, origins: Spots, targets: Spots, depart: Departure | None
 ) -> Floats:
-    """By the estimates as things stand, or for trips that all set out at `depart`.
-
-    `network` is as it stands at that time.
-    """
-    timetable, belief = network.timetable, state.belief
-    if not (depart and depart.moment and timetable):
-        return _unchanging(state, network, origins, targets, depart and depart.time)
-
-    def costs_without(shut: Flags) -> Floats:
-        return _unchanging(state, network.with_shut(shut), origins, targets, depart.time)
-
-    free = costs_without(np.zeros(len(network.edges), bool))
-    span = min(2 * free.max(where=np.isfinite(free), initial=0) * belief.seconds + 3600, 7 * DAY)
-    end = depart.moment + timedelta(seconds=span)
-    always, ever = (
-        timetable.closed(depart.moment, end)[0],
-        timetable.ever_closed(depart.moment, end),
-    )
-    costs = costs_without(ever) if ever.any() else free
-    least = costs if np.array_equal(always, ever) else costs_without(always)
-    # A trip needs a search of its own only if a window that opens or shuts meanwhile matters to it.
-    contested = (least < costs) | (np.isfinite(costs) & (costs * belief.seconds > span))
-    for row, column in np.argwhere(contested).tolist():
-        ends = origins.spot(row), targets.spot(column)
-        journey = quickest_journey(network, belief, *ends, depart)[0]
-        costs[row, column] = journey.costs.sum() if journey else np.inf
-    return costs
-
-
-def _unchanging(
-    state: LiveState, network: Network, origins: Spots, targets: Spots, time: float | None
-) -> Floats:
-    """With the same edges closed throughout."""
+    """By the estimates as things stand, or for trips that all set out at `depart`."""
     if not len(origins.nodes) or not len(targets.nodes):
         return np.empty((len(origins.nodes), len(targets.nodes)))
-    planner, belief = state.planner, state.belief
-    if state.base.slippery and time is None:
+    if depart:
+        return _timed(state, origins, targets, depart)
+    if state.base.slippery:
         values = (state.model(goal).solution.value for goal in targets.nodes.tolist())
         return np.column_stack([0.0 - value[origins.nodes] for value in values])
-    if time is not None:
-        origins, targets = origins.within(network.usable), targets.within(network.usable)
-    start = _linked(planner.network, planner.nodes[0], origins, leaving)
-    end = _linked(planner.network, planner.nodes[1], targets, entering)
-    if time is None:
-        costs = planner.matrix(
-            *(links.as_ends(first, belief.mean) for first, links in (start, end))
-        )
-    else:
-        costs = _timed(network, belief, start, end, time)
+    planner, mean = state.planner, state.belief.mean
+    ends = (links.as_ends(first, mean) for first, links in _both_linked(planner, origins, targets))
+    costs = planner.matrix(*ends)
     for row, column, path in _direct(origins, targets):
-        timed = time is not None and journey_along(belief.forecast(), belief.seconds, path, time)
-        cost = timed.costs.sum() if timed else path.cost(belief.mean)
-        costs[row, column] = min(costs[row, column], cost)
+        costs[row, column] = min(costs[row, column], path.cost(mean))
     return costs
 
 
@@ -144,6 +99,11 @@ def staying_free(costs: Floats) -> Floats:
     """A square matrix, in which a place that snapped to two spots costs nothing to stay at."""
     np.fill_diagonal(costs, np.where(np.isfinite(costs.diagonal()), 0.0, np.inf))
     return costs
+
+
+def _both_linked(planner: Planner, origins: Spots, targets: Spots) -> Iterator[tuple[Ints, Links]]:
+    yield _linked(planner.network, planner.nodes[0], origins, leaving)
+    yield _linked(planner.network, planner.nodes[1], targets, entering)
 
 
 def _linked(network: Network, of_nodes: Ends, spots: Spots, link: Any) -> tuple[Ints, Links]:
@@ -172,16 +132,12 @@ def _direct(origins: Spots, targets: Spots) -> Iterator[tuple[int, int, Path]]:
     yield from zip(rows[ours].tolist(), columns[theirs].tolist(), paths, strict=True)
 
 
-def _timed(
-    network: Network,
-    belief: CostModel,
-    start: tuple[Ints, Links],
-    end: tuple[Ints, Links],
-    time: float,
-) -> Floats:
+def _timed(state: LiveState, origins: Spots, targets: Spots, depart: Departure) -> Floats:
     """One search from each origin: a trip meets each edge at a time of its own."""
-    rows = len(start[0]) - 1
-    roads = network.layout, network.usable, belief.forecast(), belief.seconds
+    network, time, rows = state.task.network, depart.time, len(origins.nodes)
+    usable, roads = roads_from(network, state.belief, depart)
+    origins, targets = origins.within(usable), targets.within(usable)
+    start, end = _both_linked(state.planner, origins, targets)
     states, seconds = len(network.layout.node), np.empty((rows, len(end[0]) - 1))
     wanted = np.bincount(end[1].state, minlength=states) > 0
 
@@ -189,9 +145,15 @@ def _timed(
         room = np.empty(states), np.empty(states, np.int64), new_heap(states)
         for row in range(done + begin, done + stop):
             own = Links(*(column[start[0][row] : start[0][row + 1]] for column in start[1]))
-            earliest_arrivals(*roads, own, *end, wanted, time, *room, seconds[row])
+            earliest_arrivals(
+                network.layout, usable, roads, own, *end, wanted, time, *room, seconds[row]
+            )
 
     for done in range(0, rows, _ROWS_AT_ONCE):
         count = min(_ROWS_AT_ONCE, rows - done)
         share_out(work, count, count * states // _STATES_A_THREAD)
-    return np.divide(seconds, belief.seconds, out=seconds)
+    costs = np.divide(seconds, roads.unit, out=seconds)
+    for row, column, path in _direct(origins, targets):
+        if journey := journey_along(roads, path, time):
+            costs[row, column] = min(costs[row, column], journey.total)
+    return costs

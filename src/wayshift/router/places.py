@@ -14,7 +14,7 @@ from wayshift.planning.partway import Partway, Path, Spot, cheapest_path
 from wayshift.router.departure import Departure, clock
 from wayshift.router.live import LiveState
 from wayshift.router.route import Route, route_along
-from wayshift.router.timed import Avoided, Journey, quickest_journey
+from wayshift.router.timed import Journey, quickest_journey
 
 
 class End(NamedTuple):
@@ -69,17 +69,29 @@ def route_between(state: LiveState, origin: End, goal: End) -> Route:
     return _route_on(state, origin, goal, path, path.cost(mean))
 
 
-def timed_route(
-    state: LiveState, origin: End, goal: End, depart: Departure
-) -> tuple[Route | None, list[Avoided]]:
-    """The route that arrives first, if there is one, and the closures that stood in its way."""
+def timed_route(state: LiveState, origin: End, goal: End, depart: Departure) -> Route | None:
+    """The route that arrives first, if there is one."""
     belief = state.belief
-    journey, avoided = quickest_journey(state.task.network, belief, origin.spot, goal.spot, depart)
+    journey = quickest_journey(state.task.network, belief, origin.spot, goal.spot, depart)
     if journey is None:
-        return None, avoided
-    path, cost = Path(journey.edges, journey.shares), float(journey.costs.sum())
-    route, arrive = _route_on(state, origin, goal, path, cost, journey), cost * belief.seconds
-    return replace(route, depart=clock(depart.time), arrive=clock(depart.time + arrive)), avoided
+        return None
+    route = _route_on(
+        state, origin, goal, Path(journey.edges, journey.shares), journey.total, journey
+    )
+    return setting_out(route, depart.time, belief.seconds)
+
+
+def setting_out(route: Route, time: float, unit: float) -> Route:
+    """With its times of departure and arrival. A unit of cost is `unit` seconds."""
+    return replace(route, depart=clock(time), arrive=clock(time + route.cost * unit))
+
+
+def no_timed_route(state: LiveState, origin: End, goal: End, when: str) -> NoRoute:
+    """It blames the timed closures if there would be a route without them."""
+    network = state.task.network
+    free = network.with_shut(np.zeros(len(network.edges), bool))
+    joined = quickest_journey(free, state.belief, origin.spot, goal.spot, Departure(0.0))
+    return no_route(network, origin, goal, f"every way is closed {when}" if joined else "")
 
 
 def with_ends(route: Route, origin: End, goal: End) -> Route:

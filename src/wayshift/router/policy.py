@@ -9,11 +9,16 @@ from wayshift.network.network import Network
 from wayshift.planning.task import Task
 
 
-def need_goal(task: Task, why: str = "it has no policy and no cost by node") -> None:
+def need_goal(task: Task, for_route: bool = False) -> None:
+    if task.anywhere and for_route:
+        raise InputError(
+            "This router has no goal, so a route needs a destination. Give one with --to "
+            "(destination= in Python)."
+        )
     if task.anywhere:
         raise InputError(
-            f"This router has no goal, so {why}. Give one with --to or --goal "
-            "(destination= or goal= in Python)."
+            "This router has no goal, so it has no policy and no cost by node. Give it one with "
+            "`wayshift adapt MODEL --goal PLACE -o NEW` (goal= in Python)."
         )
 
 

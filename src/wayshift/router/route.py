@@ -7,6 +7,7 @@ import numpy as np
 
 from wayshift.core.arrays import NO_PAIR, Floats, Ints
 from wayshift.core.errors import NoRoute
+from wayshift.core.wording import counted
 from wayshift.costs.model import CostModel
 from wayshift.costs.trip_time import TripTime
 from wayshift.geo.places import Place
@@ -19,6 +20,7 @@ from wayshift.planning.mdp import MDP, DeterministicMDP, Solution
 from wayshift.planning.shortest_paths import walk
 from wayshift.planning.task import Task
 from wayshift.router.timed import Journey
+from wayshift.router.waiting import StagedTime, Wait, staged, waits_of
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,13 @@ class Route:
     depart: str | None = None  # as "08:15:00", if the route was asked for at a time of day
     arrive: str | None = None
     unit: str = ""  # of the costs, if it is known
-    trip_time: TripTime | None = field(default_factory=lambda: None, compare=False)
+    trip_time: TripTime | StagedTime | None = field(default_factory=lambda: None, compare=False)
     start: Place | None = None  # where it begins and ends, unless that was given as a node
     end: Place | None = None
     shares: list[float] | None = None  # by edge: how much is covered, if an end is partway
     points: list[Point] | None = field(default_factory=lambda: None)  # ROS: its cells in map metres
+    edge_costs: list[float] | None = None  # by edge, of the part covered, if they vary with time
+    waits: tuple[Wait, ...] = ()  # for timed closures to end
 
     if not TYPE_CHECKING:
 
@@ -69,6 +73,7 @@ class Route:
     def __repr__(self) -> str:
         ends = " to ".join(self.ends)
         when = f", {self.depart} to {self.arrive}" if self.depart else ""
+        when += f", with {counted(len(self.waits), 'wait')}" if self.waits else ""
         cost = f"{self.cost:.6g} {self.unit}".strip()
         return f"<Route {ends}: {len(self.edges)} edges, cost {cost}{when}>"
 
@@ -92,17 +97,26 @@ def route_along(
         moments = moments[0] * shares, moments[1] * shares**2
     total = float(moments[0].sum())
     entered, stretch = journey.entered if journey else None, cost / total if total else 1.0
+    waits = waits_of(journey, network.edges) if journey else ()
+    trip_time: TripTime | StagedTime
+    if journey and waits:
+        interval, trip_time = staged(journey, belief)
+    else:
+        interval = belief.interval(edges, cost, moments)
+        trip_time = TripTime.along(belief, edges, moments, entered, stretch, shares)
     nodes, grid = network.nodes.take(np.append(origin, network.head[edges])), network.grid
     return Route(
         nodes=nodes.tolist(),
         edges=network.edges.take(edges).tolist(),
         cost=cost,
-        interval=belief.interval(edges, cost, moments),
+        interval=interval,
         unobserved=network.edges.take(edges[seen[edges] == 0]).tolist(),
         unit=belief.unit,
-        trip_time=TripTime.along(belief, edges, moments, entered, stretch, shares),
+        trip_time=trip_time,
         shares=None if shares is None else shares.tolist(),
         points=_map_metres(grid, nodes.values) if grid and grid.origin else None,
+        edge_costs=journey.costs.tolist() if journey else None,
+        waits=waits,
     )
 
 

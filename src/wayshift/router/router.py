@@ -143,8 +143,9 @@ class Router:
         Each end is a node id, a `Place`, or anything that `find_place` takes.
 
         With `depart`, a datetime or a time of day such as "08:15", it is the way that arrives
-        first, by the forecasts for the moments that the trip passes through. With `arrive_by`, it
-        sets out as late as it can to be on time with `confidence`, or by default on average.
+        first, by the forecasts for the moments that the trip passes through, and it may wait for
+        a closure to end. With `arrive_by`, it sets out as late as it can to be on time with
+        `confidence`, or by default on average.
         """
         with self._lock:
             self._keep_time()
@@ -190,9 +191,9 @@ class Router:
     def edge_moments(self, depart: When | None = None) -> tuple[Floats, Floats]:
         """As `edge_costs`, with the variance of each."""
         belief = self._state.belief
-        if depart is None:
+        if depart is None or not (departure := departure_at(self.network, belief, depart)):
             return belief.mean.copy(), belief.variance.copy()
-        return belief.costs_at(departure_at(self.network, belief, depart).time)
+        return belief.costs_at(departure.time)
 
     @locked
     def first_edges(self) -> Ints:

@@ -7,18 +7,21 @@ from typing import Any
 import numpy as np
 
 from wayshift.core.errors import InputError, NoRoute
+from wayshift.core.units import time_unit
 from wayshift.network.network import Network
 from wayshift.planning.partway import Partway
 from wayshift.router.arrival import latest_departure
 from wayshift.router.deferred import DeferredRoutes
-from wayshift.router.departure import When, departure_at, network_at
+from wayshift.router.departure import When, departure_at, network_at, seconds_of
 from wayshift.router.live import LiveState
 from wayshift.router.places import (
     End,
     find_ends,
     no_route,
+    no_timed_route,
     node_named,
     route_between,
+    setting_out,
     timed_route,
     with_ends,
 )
@@ -59,10 +62,17 @@ class RouteFinder:
             raise InputError("Give either depart, or arrive_by with or without confidence.")
         if depart is None:
             return self._untimed(*ends)
-        route, avoided = timed_route(state, *ends, departure_at(network, state.belief, depart))
-        if route is None:
-            raise no_route(network, *ends, "every way is closed at that time" if avoided else "")
-        return route
+        return self._leaving(*ends, depart)
+
+    def _leaving(self, origin: End, goal: End, when: When) -> Route:
+        state, belief = self._state, self._state.belief
+        if (depart := departure_at(state.task.network, belief, when)) is None:
+            route = self._untimed(origin, goal)
+            timed = time_unit(belief.unit)
+            return setting_out(route, seconds_of(when, belief), belief.seconds) if timed else route
+        if (found := timed_route(state, origin, goal, depart)) is None:
+            raise no_timed_route(state, origin, goal, "at that time")
+        return found
 
     def _untimed(self, origin: End, goal: End) -> Route:
         if isinstance(origin.spot, Partway) or isinstance(goal.spot, Partway):
@@ -87,7 +97,7 @@ class RouteFinder:
         task, outcomes = self._state.base, self._state.outcomes
         if task.goal is not None:
             return task.goal
-        need_goal(task, "a route needs a destination")
+        need_goal(task, for_route=True)
         if not len(ends := outcomes[outcomes["terminated"]]):
             raise NoRoute("The router has not found the goal yet. Learn with more steps.")
         return int(task.layout.node[ends["next"][ends["count"].argmax()]])

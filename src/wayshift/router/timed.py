@@ -1,19 +1,23 @@
-"""The quickest way from a given time. A trip goes round a closure, and never waits."""
+"""The quickest way from a given time. A trip waits for a closure to end if that is quickest."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import NamedTuple
 
 import numpy as np
 
-from wayshift.core.arrays import Floats, Ints
+from wayshift.core.arrays import Flags, Floats, Ints, Layout
 from wayshift.core.heap import new_heap
-from wayshift.costs.forecast import Forecast, costs_at
+from wayshift.core.units import EPOCH, time_unit
+from wayshift.costs.forecast import costs_at
 from wayshift.costs.model import CostModel
 from wayshift.network.network import Network
-from wayshift.network.timetable import Timetable
 from wayshift.planning.partway import Partway, Path, Spot, direct_paths, entering, leaving, linked
-from wayshift.planning.time_dependent import earliest_arrival, time_path
+from wayshift.planning.time_dependent import (
+    NO_CLOSURES,
+    Closures,
+    Roads,
+    earliest_arrival,
+    time_path,
+)
 from wayshift.router.departure import Departure
 
 
@@ -24,79 +28,61 @@ class Journey:
     edges: Ints
     shares: Floats  # how much of it is covered
     entered: Floats  # seconds on the local clock
+    waits: Floats  # before it is entered, in the unit of the costs
     costs: Floats  # as travelled, at the speed of each minute in turn
     moments: tuple[Floats, Floats]  # the mean and variance of that part at the time of entry
 
+    @property
+    def total(self) -> float:
+        return float(self.waits.sum() + self.costs.sum())
 
-class Avoided(NamedTuple):
-    """Closed edges that a trip went round."""
 
-    edges: Ints
-    passed: datetime  # it could not have left any of them sooner
+def roads_from(network: Network, model: CostModel, depart: Departure) -> tuple[Flags, Roads]:
+    """The edges that a trip may use at some time, and what it will find on them."""
+    roads = Roads(model.forecast(), model.seconds, NO_CLOSURES)
+    if not network.timetable or not depart.moment:
+        return network.usable, roads
+    if model.unit and not time_unit(model.unit):  # metres do not tell when an edge is reached
+        return network.at(depart.moment).usable, roads
+    spans = network.timetable.spans(depart.moment.date())
+    lead = (depart.moment - EPOCH).total_seconds() - depart.time
+    closures = Closures(spans.first.astype(np.int64, copy=False), spans.values, lead)
+    return network.usable_without(None), roads._replace(closures=closures)
 
 
 def quickest_journey(
     network: Network, model: CostModel, origin: Spot, goal: Spot, depart: Departure
-) -> tuple[Journey | None, list[Avoided]]:
-    """The quickest way, searched again without each edge that it would find closed."""
-    forecast, unit, timetable = model.forecast(), model.seconds, network.timetable
-    avoided: list[Avoided] = []
-    if not timetable or not depart.moment:
-        return _quickest(network, forecast, unit, origin, goal, depart.time), avoided
-    shut = np.zeros(len(network.edges), bool)
-    while True:
-        ends = [s.within(~shut) if isinstance(s, Partway) else s for s in (origin, goal)]
-        journey = _quickest(network.with_shut(shut), forecast, unit, ends[0], ends[1], depart.time)
-        if journey is None:
-            return None, avoided
-        spent = np.append(0, journey.costs.cumsum()) * unit
-        moments = [depart.moment + timedelta(seconds=min(each, 1e9)) for each in spent.tolist()]
-        if (barred := _first_barred(timetable, journey, moments)) is None:
-            return journey, avoided
-        shut = shut.copy()
-        shut[barred.edges] = True
-        throughout = timetable.closed(depart.moment, moments[-1])[0] & ~shut
-        avoided += [barred, Avoided(np.flatnonzero(throughout), depart.moment)]
-        shut |= throughout
-
-
-def _first_barred(
-    timetable: Timetable, journey: Journey, moments: list[datetime]
-) -> Avoided | None:
-    """The first edge that is closed as the trip passes. It would meet the rest at other times."""
-    for edge, enters, leaves in zip(journey.edges.tolist(), moments, moments[1:], strict=False):
-        if timetable.bars(edge, enters, leaves):
-            return Avoided(np.array([edge]), leaves)
-    return None
-
-
-def _quickest(
-    network: Network, forecast: Forecast, unit: float, origin: Spot, goal: Spot, depart: float
 ) -> Journey | None:
-    """The way that arrives first, or None. A unit of cost is `unit` seconds."""
-    paths = direct_paths(origin, goal) + _searched(network, forecast, unit, origin, goal, depart)
-    journeys = (journey_along(forecast, unit, path, depart) for path in paths)
-    return min(journeys, key=lambda journey: journey.costs.sum(), default=None)
+    """The way that arrives first, or None."""
+    usable, roads = roads_from(network, model, depart)
+    origin, goal = (s.within(usable) if isinstance(s, Partway) else s for s in (origin, goal))
+    paths = direct_paths(origin, goal)
+    paths += _searched(network.layout, usable, roads, origin, goal, depart.time)
+    journeys = filter(None, (journey_along(roads, path, depart.time) for path in paths))
+    return min(journeys, key=lambda journey: journey.total, default=None)
 
 
-def journey_along(forecast: Forecast, unit: float, path: Path, depart: float) -> Journey:
-    spent, (mean, variance) = np.empty(len(path.edges) + 1), np.empty((2, len(path.edges)))
-    time_path(forecast, unit, path, depart, spent)
-    entered = depart + spent[:-1]
-    costs_at(forecast, path.edges, entered, mean, variance)
+def journey_along(roads: Roads, path: Path, depart: float) -> Journey | None:
+    """None if a closure on the path does not end."""
+    waits, crossings, mean, variance = np.zeros((4, len(path.edges)))
+    time_path(roads, path, depart, waits, crossings)
+    if np.isinf(waits + crossings).any():
+        return None
+    entered = depart + np.cumsum(waits + crossings) - crossings
+    costs_at(roads.costs, path.edges, entered, mean, variance)
     moments = mean * path.shares, variance * path.shares**2
-    return Journey(*path, entered, np.diff(spent) / unit, moments)
+    return Journey(*path, entered, waits / roads.unit, crossings / roads.unit, moments)
 
 
 def _searched(
-    network: Network, forecast: Forecast, unit: float, origin: Spot, goal: Spot, depart: float
+    layout: Layout, usable: Flags, roads: Roads, origin: Spot, goal: Spot, depart: float
 ) -> list[Path]:
     """The quickest way that passes a node, if there is one."""
-    layout, states = network.layout, len(network.layout.node)
+    states = len(layout.node)
     start, end = leaving(layout, origin), entering(layout, goal)
     spent, came_by = np.full(states, np.inf), np.empty(states, np.int64)
     search = start, end, depart, spent, came_by, new_heap(states)
-    last = earliest_arrival(layout, network.usable, forecast, unit, *search)
+    last = earliest_arrival(layout, usable, roads, *search)
     if last < 0:
         return []
     back, pair = [], came_by.item(end.state.item(last))

@@ -15,6 +15,7 @@ from wayshift.formats.changes.actions import action_of, why_idle
 from wayshift.formats.changes.dates import looks_dated, window_of
 from wayshift.formats.changes.geojson import Feature, read_features, wkt_feature
 from wayshift.formats.changes.osrm import add_speeds, open_speed_file
+from wayshift.formats.changes.selections import selected
 from wayshift.formats.changes.targets import (
     KINDS,
     TARGETS,
@@ -109,7 +110,7 @@ def read_change(
         if name.endswith((".yaml", ".yml")):
             from wayshift.formats.networks.ros import read_mask
 
-            return read_mask(path, network, mask)
+            return _with_account(read_mask(path, network, mask), network, path)
         if mask is not None:
             raise InputError("the option mask applies only to a ROS mask's YAML file.")
         if name.endswith((".geojson", ".json")):
@@ -118,7 +119,7 @@ def read_change(
             add_speeds(draft, speeds)
         else:
             _add_rows(draft, path, encoding)
-    return _finished(draft)
+    return _finished(draft, path)
 
 
 def read_areas(path: Path, network: Network, action: str) -> Change:
@@ -126,13 +127,17 @@ def read_areas(path: Path, network: Network, action: str) -> Change:
     draft = Draft(network)
     with naming(path):
         _add_features(draft, path, action)
-    return _finished(draft)
+    return _finished(draft, path)
 
 
-def _finished(draft: Draft) -> Change:
+def _finished(draft: Draft, path: Path) -> Change:
     if (more := len(draft.notes) - _DOUBTS) > 0:
         draft.notes[_DOUBTS:] = [f"And {more:,} more such remarks."]
-    return draft.change()
+    return _with_account(draft.change(), draft.network, path)
+
+
+def _with_account(change: Change, network: Network, path: Path) -> Change:
+    return replace(change, notes=(f"{path} {selected(change, network)}.", *change.notes))
 
 
 def _add_rows(draft: Draft, path: Path, encoding: str | None) -> None:

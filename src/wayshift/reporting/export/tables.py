@@ -100,6 +100,8 @@ def export_routes(router: Router, routes: Route | Iterable[Route], path: PathLik
     if geojson:
         columns |= dict(zip(("cost", "cost_low", "cost_high"), totals.T, strict=True))
         columns |= {"edges": sizes, "unobserved": np.array([len(r.unobserved) for r in routes])}
+        if any(route.waits for route in routes):
+            columns["wait"] = np.array([_waits_by_edge(route).sum() for route in routes])
     else:
         columns["order"] = np.arange(len(edges)) - (sizes.cumsum() - sizes)[owner] + 1
         columns |= _ends(network, edges) | {"route_cost": totals[:, 0]}
@@ -161,17 +163,27 @@ def _route_ends(network: Network, routes: list[Route], which: Ints) -> dict[str,
 def _legs(router: Router, routes: list[Route], edges: Ints) -> dict[str, Column]:
     """What is known of each edge of some routes."""
     network, grid = router.network, router.network.grid
+    shares = np.array([share for r in routes for share in r.shares or [1.0] * len(r.edges)])
+    timed = np.array([cost for r in routes for cost in r.edge_costs or [np.nan] * len(r.edges)])
     columns: dict[str, Column] = {
-        "edge_cost": router.belief.mean[edges],
+        "edge_cost": np.where(np.isnan(timed), shares * router.belief.mean[edges], timed),
         "samples": router.statistics.count[edges],
     }
+    if any(route.waits for route in routes):
+        columns["wait"] = np.concatenate([_waits_by_edge(route) for route in routes])
     if any(route.shares for route in routes):
-        columns["share"] = np.concatenate([r.shares or np.ones(len(r.edges)) for r in routes])
+        columns["share"] = shares
     if grid and grid.origin:
         for name, nodes in (("from", network.tail), ("to", network.head)):
             x, y = grid.centres(network.nodes.values[nodes[edges]]).round(9).T
             columns |= {f"{name}_x": x, f"{name}_y": y}
     return columns | _labels(network, edges)
+
+
+def _waits_by_edge(route: Route) -> Floats:
+    waits = np.zeros(len(route.edges))
+    waits[[wait.position for wait in route.waits]] = [wait.cost for wait in route.waits]
+    return waits
 
 
 def _export_pairs(found: TripEffects, network: Network, path: PathLike) -> None:

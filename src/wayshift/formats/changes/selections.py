@@ -1,22 +1,21 @@
 """Saying what a change selected."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from wayshift.core.wording import counted
-
-if TYPE_CHECKING:
-    from wayshift.network.change import Change
-    from wayshift.network.network import Network
+from wayshift.network.change import Change
+from wayshift.network.ids import spell
+from wayshift.network.network import Network
 
 _EXAMPLES = 4
 
 
-def selected(change: "Change", after: "Network") -> str:
+def selected(change: Change, before: Network) -> str:
     """A line on what a change does, by street where the network has names."""
     timed = list(dict.fromkeys(edge for edge, _ in change.close_during))
     parts = [
-        f"{verb} {_listed(after, list(ids), noun)}"
+        f"{verb} {_listed(before, list(ids), noun)}"
         for verb, ids, noun in (
             ("closes", change.close_edges, "edge"),
             ("closes", change.close_nodes, "node"),
@@ -28,15 +27,14 @@ def selected(change: "Change", after: "Network") -> str:
         if ids
     ]
     if timed:
+        after = before.apply(change)
         shut = int(after.shut[0][after.edges.locate(timed)].sum())
         when = f"at {after.moment:%Y-%m-%d %H:%M}" if after.moment else "now"
         parts[-1] += f", of which {shut:,} closed {when}"
     return "; ".join(parts) or "lists no change"
 
 
-def _listed(network: "Network", ids: list[Any], noun: str) -> str:
-    from wayshift.network.ids import spell
-
+def _listed(network: Network, ids: list[Any], noun: str) -> str:
     labels: Iterable[str] = map(spell, ids)
     if noun == "edge" and (names := network.details.get("name")) is not None:
         rows = (names[network.edges.find(edge)].tolist() for edge in ids)
