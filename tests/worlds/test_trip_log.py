@@ -190,3 +190,22 @@ def test_totals_follow_a_lasting_shift():
     log = arcs(lambda time: np.where((np.arange(30) == 7) & (time > 8 * DAY), 40.0, 10.0), 3000)
     mean = learnt(log, ring(30), 0).belief.mean
     assert mean[7] == pytest.approx(40, rel=0.15) and np.delete(mean, 7) == pytest.approx(10, abs=4)
+
+
+@pytest.mark.parametrize("place", [{"edge": 0}, {"path": "a b c"}, {"from": "a", "to": "c"}])
+def test_like_rows_of_different_vehicles_all_count_and_only_once(place):
+    road = ws.Network.from_edges("ab", "bc", [10, 10])
+
+    def rows(*vehicles):
+        alike = {"travel_time_s": 12, "time": "2024-03-04 08:00", **place}
+        return pl.DataFrame([{"vehicle_id": vehicle, **alike} for vehicle in vehicles])
+
+    router = ws.learn(ws.TripLog(road, [rows("van", "bus", "van", None), rows("cab")]))
+    assert router.steps == 3
+    assert ws.adapt(router, ws.TripLog(road, rows("cab", "bus", "van"))).steps == 0
+    assert ws.adapt(router, ws.TripLog(road, rows("cab", "bus", "van", "tram"))).steps == 1
+
+
+def test_a_track_that_is_a_geometry_is_not_taken_for_a_vehicle():
+    rows = pl.DataFrame({"edge": 0, "duration": 12, "time": "2024-03-04 08:00", "track": [b"\xff"]})
+    assert ws.TripLog(ws.Network.from_edges("a", "b", [10]), rows).rows == 1

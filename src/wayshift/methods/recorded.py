@@ -10,6 +10,7 @@ from wayshift.costs.findings import ChangePoint, change_points
 from wayshift.costs.logs import Logged, take_log
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import Record
+from wayshift.formats.trips.ping_keys import note_pings, without_known_pings
 from wayshift.methods.source import Source
 from wayshift.network.ids import spell
 from wayshift.network.network import Network
@@ -39,7 +40,8 @@ class TakenLog:
         notes, earlier = list(record.notes), change_points(model)
         if not record.unit_stated and time_unit(model.unit) not in (None, record.unit):
             notes += [f"The log names no unit, so it was read in the model's: {model.unit}."]
-        logged = take_log(model, record, network.usable_without(None))
+        logged = take_log(model, without_known_pings(model, record), network.usable_without(None))
+        note_pings(logged.model, record)
         if again := len(record.trips) + len(record.ends or ()) - logged.new:
             notes += [f"Left out {counted(again, 'row')} that the model already had."]
         if logged.failed:

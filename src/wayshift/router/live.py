@@ -13,6 +13,7 @@ from wayshift.costs.live import LiveCosts
 from wayshift.costs.logs import by_kind, in_unit_of, is_calendar, take_keys, take_log
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import Record
+from wayshift.formats.trips.ping_keys import note_pings
 from wayshift.network.change import Change
 from wayshift.network.edit import resolve
 from wayshift.network.growth import with_cells
@@ -158,6 +159,7 @@ class LiveState:
         if record.trips.key is not None:
             model = self.stored_belief()
             legs = take_keys(model, record.trips, model.adopt_unit(record.unit))
+            note_pings(model, record)
             record, self._reports = replace(record, trips=legs), None
         rows, paths = by_kind(record.trips)
         if rows.vehicles is not None or not time_unit(self.cost_model.unit):

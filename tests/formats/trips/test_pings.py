@@ -157,3 +157,26 @@ def test_pings_that_come_again_count_once(live, tmp_path):
     else:
         router = ws.adapt(router, both)
     assert router.belief.samples - before == pytest.approx(before, abs=1)
+
+
+@pytest.mark.parametrize("start", [NOON, 100])
+def test_pings_count_once_however_their_legs_are_cut(start):
+    pings = drive(start=start)
+    router = ws.learn(ws.TripLog(avenue(), pings))
+    for again in pings, pings[3:], pings[::2], pings[1::3]:
+        assert ws.adapt(router, ws.TripLog(avenue(), again)).steps == 0
+
+
+def test_a_file_that_grew_within_a_minute_gives_the_rest_of_it():
+    pings = drive()
+    early, minute = (pings.filter(pl.col("time") < NOON + seconds) for seconds in (25, 60))
+    router = ws.learn(ws.TripLog(avenue(), early))
+    grown = ws.adapt(router, ws.TripLog(avenue(), minute))
+    assert grown.steps > 0
+    assert router.steps + grown.steps == pytest.approx(ws.TripLog(avenue(), minute).rows, abs=1)
+
+
+def test_pings_that_a_limit_on_steps_left_out_count_later():
+    log = ws.TripLog(avenue(), pl.concat([drive(), drive("lorry", NOON + 600)]))
+    half = log.rows // 2
+    assert ws.adapt(ws.learn(log, steps=half), log).steps == pytest.approx(half, abs=1)

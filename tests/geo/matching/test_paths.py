@@ -95,7 +95,7 @@ def test_noisy_trips_through_a_town_are_recovered_and_so_is_the_noise(noise, int
     truth = Counter(zip(owner[seen].tolist(), trips.paths.values[seen].tolist(), strict=True))
     found = Counter(ws.match_pings(network, pings).select("vehicle", "edge").iter_rows())
     assert ((truth - found) + (found - truth)).total() < most * truth.total()
-    said = legs_and_notes(network, pings)[1].split("noise of about ")[1].split(". ")[0]
+    said = legs_and_notes(network, pings)[1].split("noise of about ")[1].split()[0]
     assert float(said) == pytest.approx(noise, rel=0.25)
 
 

@@ -90,6 +90,15 @@ _COORDINATES = {
 }
 
 
+def _ids(words: str) -> tuple[str, ...]:
+    return tuple(w + end for w in words.split() for end in ("", "_id", "_name", "_no", "_number"))
+
+
+VEHICLE = _ids("vehicle veh device tracker robot agv taxi cab bus truck van car driver asset unit")
+VEHICLE += (*_ids("user courier"), "vin", "imei", "plate")
+TRIP = _ids("trip track trace trajectory traj journey ride run session")
+
+
 @dataclass(frozen=True, kw_only=True)
 class LogOptions:
     """How to read a log, where its header does not say. None leaves a matter to the file."""
@@ -158,6 +167,7 @@ def open_log(source: Any, options: LogOptions, *, need_durations: bool = True) -
     for key, usual in (("status", _STATUS), ("vehicles", _VEHICLES)):
         if getattr(options, f"{key}_column") != "none":
             columns[key] = column(usual, f"{key}_column")
+    columns["vehicle"] = Column(VEHICLE + TRIP)
     places = (["edge"], ["from", "to"], ["path"], CELL_PARTS, DEGREES, ["way"])
     lasting = (["duration"], ["time", "end"], ["speed"]) if need_durations else ([],)
     needs = [(*keys, *how) for how in lasting for keys in places]
@@ -181,6 +191,9 @@ def open_source(source: Any, columns: Columns, needs: Needs, options: LogOptions
 
 def _plain(table: Table, unit: str | None) -> Table:
     """With durations as numbers, and cells such as [x, y] as text. A path may stay a list."""
+    named = table.raw.collect_schema().get("vehicle", pl.String())
+    if named.is_nested() or named in (pl.Object, pl.Binary):  # a `track` may be a geometry
+        table = table.without("vehicle")
     casts, titles = [], list(table.header.titles)
     for key, kind in table.raw.collect_schema().items():
         cell, depth = pl.col(key), 0

@@ -3,10 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from wayshift.core.arrays import Ints
 from wayshift.core.errors import InputError
 from wayshift.core.units import SECONDS_IN
 from wayshift.costs.joining import joined_ends, joined_trips
 from wayshift.costs.observations import TripEnds, Trips
+from wayshift.formats.trips.ping_keys import PingKeys
+from wayshift.formats.trips.vehicles import UNNAMED, told_apart
 
 EXAMPLES = 3
 
@@ -35,6 +40,8 @@ class Log:
     timezone: str | None
     exact: bool = False  # a simulator wrote it, so no duration is a recording fault
     ends: TripEnds | None = None  # the rows whose paths are not known
+    pings: PingKeys | None = None  # if legs were cut from some
+    vehicle: Ints | None = None  # by row of one file: `vehicle_hashes`, if it names them
 
     def __len__(self) -> int:
         return len(self.trips) + len(self.ends or ())
@@ -61,6 +68,22 @@ def by_cause(skipped: Iterable[Skipped]) -> tuple[Skipped, ...]:
 
 def joined_logs(logs: Mapping[str, Log]) -> Log:
     """The logs of these names as one, in the unit of the first that states one."""
+    log = _joined(logs)
+    if all(each.vehicle is None for each in logs.values()):
+        return log
+
+    def vehicles(of: Callable[[Log], int]) -> Ints:
+        parts = ((each.vehicle, of(each)) for each in logs.values())
+        return np.concatenate(
+            [np.full(size, UNNAMED, np.uint64) if v is None else v[:size] for v, size in parts]
+        )
+
+    trips = told_apart(log.trips, vehicles(lambda each: len(each.trips)))
+    ends = log.ends and told_apart(log.ends, vehicles(lambda each: len(each.ends or ())))
+    return replace(log, trips=trips, ends=ends, vehicle=None)
+
+
+def _joined(logs: Mapping[str, Log]) -> Log:
     first = next((log for log in logs.values() if log.unit_stated), next(iter(logs.values())))
     if len(logs) == 1:
         return first
@@ -79,6 +102,7 @@ def joined_logs(logs: Mapping[str, Log]) -> Log:
         ),
         skipped=by_cause(skipped),
         notes=tuple(dict.fromkeys(note for log in logs.values() for note in log.notes)),
+        pings=next((log.pings for log in logs.values() if log.pings), None),
         exact=all(log.exact for log in logs.values()),
     )
 

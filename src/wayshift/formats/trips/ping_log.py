@@ -15,8 +15,10 @@ from wayshift.formats.source import counted, naming
 from wayshift.formats.tables import cells
 from wayshift.formats.trips.columns import LogOptions
 from wayshift.formats.trips.log import Log, by_cause
+from wayshift.formats.trips.ping_keys import PingKeys, keys_of
 from wayshift.formats.trips.pings import PingTable
 from wayshift.geo.index import node_points
+from wayshift.geo.matching.legs import Legs
 from wayshift.geo.matching.matcher import LONGEST_WAIT, Matcher
 from wayshift.geo.matching.pings import Pings
 from wayshift.geo.matching.roads import on_plane
@@ -45,23 +47,20 @@ class PingLog:
         rows = pl.concat(_labelled(name, table, several) for name, table in tables.items())
         self._middle = rows.select(pl.col("x", "y").median()).row(0)
         with naming(self.name):
-            self.pings, self.vehicles, self._repeats = _in_order(rows, network)
+            self.pings, self._keys, self.vehicles, self._repeats = _in_order(rows, network)
 
     def __call__(self, costs: Floats | None) -> Log:
-        matcher, unit, minutes = self._matcher(costs), self.unit, _Minutes(self.pings)
-        trips = joined_trips(
-            Trips(
-                edge,
-                seconds / SECONDS_IN[unit],
-                clock,
-                offsets(sizes),
-                share=share,
-                key=minutes.keys(track, clock),
-            )
-            for seconds, clock, track, sizes, edge, share in matcher.legs()
-        )
-        notes = self._notes(matcher, len(trips))
-        return Log(trips, self.skipped, notes, unit, True, self.times.dated, self.times.timezone)
+        matcher, unit, middles = self._matcher(costs), self.unit, []
+
+        def rows(legs: Legs) -> Trips:
+            middles.append(legs.middle)
+            cost, first, key = legs.seconds / SECONDS_IN[unit], offsets(legs.sizes), legs.middle
+            return Trips(legs.edge, cost, legs.clock, first, share=legs.share, key=self._keys[key])
+
+        trips = joined_trips(map(rows, matcher.legs()))
+        notes, clock = self._notes(matcher, len(trips)), (self.times.dated, self.times.timezone)
+        keys = PingKeys(self._keys, np.concatenate(middles))
+        return Log(trips, self.skipped, notes, unit, True, *clock, pings=keys)
 
     def traversals(self, costs: Floats | None) -> tuple[pl.DataFrame, tuple[str, ...]]:
         """A row for each edge driven, which it gives by position; and the account."""
@@ -86,10 +85,10 @@ class PingLog:
 
     def _notes(self, matcher: Matcher, found: int) -> tuple[str, ...]:
         tally, network = matcher.tally, self.network
-        unit = " m" * bool(network.about.geographic or (network.grid and network.grid.origin))
+        unit = _length_unit(network)
         notes = (
             f"Matched {tally['matched']:,} of {len(self.pings):,} pings. They are about "
-            f"{matcher.interval:.3g} s apart, with noise of about {matcher.noise:.3g}{unit}.",
+            f"{matcher.interval:.3g} s apart, with noise of about {matcher.noise:.3g} {unit}.",
             *counted(
                 (self._repeats, "Left out {} ping(s) with the vehicle and time of another."),
                 (tally["off the map"], "Left out {} ping(s) off the map."),
@@ -113,22 +112,10 @@ class PingLog:
         return (*notes, self.times.note) if self.times.note else notes
 
 
-class _Minutes:
-    """Each minute of a track is known by its first ping, however its legs are cut."""
-
-    def __init__(self, pings: Pings) -> None:
-        self._minutes, first = np.unique(_minute(pings.track, pings.clock), return_index=True)
-        spots = np.rint(10 * pings.point[first].view(float)).astype(np.int64).astype(np.int32)
-        rows = offsets(np.full(len(first), 2))
-        self._keys = Trips(spots.ravel(), np.zeros(len(first)), pings.time[first], rows).hashes()
-
-    def keys(self, track: Ints, clock: Floats) -> Ints:
-        """Of the latest minute with a ping, at each of these times."""
-        return self._keys[self._minutes.searchsorted(_minute(track, clock), "right") - 1]
-
-
-def _minute(track: Ints, clock: Floats) -> Ints:
-    return (track.astype(np.int64) << 33) + (clock // 60).astype(np.int64)
+def _length_unit(network: Network) -> str:
+    if network.about.geographic or (network.grid and network.grid.origin):
+        return "m"
+    return "cells" if network.grid else "in the units of x and y"
 
 
 def _check_clocks(tables: Mapping[str, PingTable]) -> None:
@@ -146,8 +133,8 @@ def _labelled(name: str, table: PingTable, several: bool) -> pl.DataFrame:
     return table.rows if table.named else table.rows.with_columns(vehicle=label)
 
 
-def _in_order(rows: pl.DataFrame, network: Network) -> tuple[Pings, pl.Series, int]:
-    """The pings; by track, its vehicle; and how many pings repeated a time and were dropped.
+def _in_order(rows: pl.DataFrame, network: Network) -> tuple[Pings, Ints, pl.Series, int]:
+    """The pings; their keys; by track, its vehicle; and how many repeated a time and were dropped.
 
     Tracks are in the order in which they begin, so the order of the rows changes nothing.
     """
@@ -163,7 +150,8 @@ def _in_order(rows: pl.DataFrame, network: Network) -> tuple[Pings, pl.Series, i
             "--trips-track-column (track_column= in Python)."
         )
     kept = rows.filter(fresh)
-    point = on_plane(network, kept.select("x", "y").to_numpy())
+    xy = kept.select("x", "y").to_numpy()
     track, time, clock = (kept[key].to_numpy() for key in ("track", "time", "clock"))
     vehicles = cells.typed(tracks["vehicle"].cast(pl.String))
-    return Pings(track, time, point, clock), vehicles, len(rows) - len(kept)
+    pings = Pings(track, time, on_plane(network, xy), clock)
+    return pings, keys_of(xy, time), vehicles, len(rows) - len(kept)

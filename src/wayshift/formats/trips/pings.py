@@ -18,6 +18,8 @@ from wayshift.formats.tables.table import RAGGED, Column, Table
 from wayshift.formats.tables.titles import simplify
 from wayshift.formats.trips.columns import (
     TIME,
+    TRIP,
+    VEHICLE,
     Cast,
     LogOptions,
     mended,
@@ -35,17 +37,10 @@ from wayshift.network.network import Network
 from wayshift.network.projection import to_degrees
 
 
-def _ids(words: str) -> tuple[str, ...]:
-    return tuple(w + end for w in words.split() for end in ("", "_id", "_name", "_no", "_number"))
-
-
 def _axis(usual: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(w + name for w in ("", "gps_", "position_", "pose_", "vehicle_") for name in usual)
 
 
-_VEHICLE = _ids("vehicle veh device tracker robot agv taxi cab bus truck van car driver asset unit")
-_VEHICLE += (*_ids("user courier"), "vin", "imei", "plate")
-_TRIP = _ids("trip track trace trajectory traj journey ride run session")
 _TIME = zoned((*TIME, "gps_time", "fix_time", "device_time", "unix_time", "epoch", "stamp", "t"))
 _AXES = {"lon": names.LON, "lat": names.LAT, "x": names.X, "y": names.Y}
 _PAIRS = ("lon", "lat"), ("x", "y")
@@ -93,7 +88,7 @@ def _open(source: Any, options: LogOptions) -> Table:
     columns = {
         "time": Column(_TIME, options.time_column, "time_column"),
         "date": Column(("date", "day")),
-        "vehicle": Column(_VEHICLE, options.track_column, "track_column"),
+        "vehicle": Column(VEHICLE, options.track_column, "track_column"),
         **{key: Column(_axis(usual)) for key, usual in _AXES.items()},
     }
     if options.x_column or options.y_column:
@@ -104,7 +99,7 @@ def _open(source: Any, options: LogOptions) -> Table:
         columns["lon"] = replace(columns["lon"], option="x_column")
         columns["lat"] = replace(columns["lat"], option="y_column")
     if options.track_column is None:
-        columns |= {"trip": Column(_TRIP), "id": Column(("id",))}
+        columns |= {"trip": Column(TRIP), "id": Column(("id",))}
     needs = [(*pair, "time") for pair in _PAIRS if pair[0] in columns]
     return open_source(source, columns, needs, options)
 

@@ -41,6 +41,7 @@ from wayshift.formats.trips.segments import Ways, pooled
 from wayshift.formats.trips.status import FAILED, IGNORE, NEITHER, find_status
 from wayshift.formats.trips.times import find_times
 from wayshift.formats.trips.travelled import OFF_THE_MAP, Fault, Keys, Travelled, trial
+from wayshift.formats.trips.vehicles import vehicle_hashes
 from wayshift.network.network import Network
 
 _UNDECIDED = "a status that is neither success nor failure"
@@ -112,6 +113,10 @@ class Reader:
             raise InputError("a way is no trip. Give edges, paths or the ends of trips.")
         read = [*self.places.keys, *sources, *calendar, "date", "time"]
         read += [key for name, key in _OPTIONAL.items() if name in self.casts]
+        dated = self.times and self.times.dated
+        self.named = bool(dated) and "vehicle" in table and not isinstance(self.places, Ways)
+        self.vehicles: list[Ints] = []
+        read += ["vehicle"] * self.named
         remark(f"{table.path.name}: {header.describe(read)} {self._how(bool(sources))}".strip())
         self.skipped: list[Skipped] = []
         self.lines: list[Ints] = []
@@ -147,14 +152,16 @@ class Reader:
             each.note for each in (times, self.status, self.lengths) if each and each.note
         )
         clock = (times.dated, times.timezone) if times else (False, None)
+        rows = trips if self.row_for_row else pooled(trips)
         return Log(
-            trips if self.row_for_row else pooled(trips),
+            rows,
             skipped,
             notes,
             self.durations.unit,
             self.durations.stated,
             *clock,
             ends=ends,
+            vehicle=np.concatenate(self.vehicles) if self.named and rows is trips else None,
         )
 
     def _batches(self) -> Iterator[pl.DataFrame]:
@@ -186,6 +193,8 @@ class Reader:
         self.used += int(good.sum())
         if self.row_for_row:
             self.lines.append(batch[LINE].to_numpy()[good])
+        if self.named:
+            self.vehicles.append(vehicle_hashes(batch["vehicle"])[good])
         vehicles = batch["count"].to_numpy() if "count" in self.casts else None
         piece: Any = Trips(went.edge, cost, time, went.first, failed, went.share, vehicles)
         if self.lengths and went.along is not None:

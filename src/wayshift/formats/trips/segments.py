@@ -195,6 +195,8 @@ def pooled(trips: Trips) -> Trips:
     part = (trips.sizes == 1) & (trips.share[item] < 1)
     if trips.failed is not None:
         part &= ~trips.failed
+    if not part.any():
+        return trips
     parts, ones = trips.take(part), np.ones(int(part.sum()))
     columns = {"edge": parts.edge, "cost": parts.cost, "share": parts.share}
     columns["time"] = ones if parts.time is None else parts.time

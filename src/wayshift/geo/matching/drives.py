@@ -29,6 +29,7 @@ class Drives:
     model: Model
     edge: Ints  # by item
     pings: Pings
+    number: Ints  # by ping: its position among all those of the fleet
     at: Floats  # by ping: its distance along the line
     joined: Flags  # by ping: it is on the same path as the one before
     interval: float  # the usual seconds between pings
@@ -38,8 +39,8 @@ class Drives:
     def of(
         cls, roads: Roads, model: Model, paths: Paths, pings: Pings, interval: float, wait: float
     ) -> "Drives":
-        on_paths = pings.take(paths.ping)
-        return cls(roads, model, paths.edge, on_paths, paths.at, paths.joined, interval, wait)
+        by_ping = pings.take(paths.ping), paths.ping, paths.at, paths.joined
+        return cls(roads, model, paths.edge, *by_ping, interval, wait)
 
     @cached_property
     def line(self) -> Floats:

@@ -18,7 +18,7 @@ _TIMED = 0.5  # of an edge's time: a node is timed well between pings that are n
 class Legs(NamedTuple):
     seconds: Floats
     clock: Floats  # at its start
-    track: Ints
+    middle: Ints  # the first of the fleet's pings that is past its middle
     sizes: Ints  # its number of items
     edge: Ints  # by item, leg after leg
     share: Floats  # by item: how much of the edge's cost the leg covers
@@ -41,8 +41,9 @@ def cut_legs(network: Network, drives: Drives, shortest: float) -> Legs:
     share[bounds[1:][short] - 1] = cost_share(network, drives, last[short], end[short])
     share[bounds[:-1]] -= cost_share(network, drives, first, start)
     clock = drives.clock(elapsed[leg], ping[leg])
-    seconds, track = elapsed[leg + 1] - elapsed[leg], drives.pings.track[ping[leg].astype(int)]
-    return Legs(seconds, clock, track, sizes, edge, np.maximum(share, 0))
+    seconds = elapsed[leg + 1] - elapsed[leg]
+    middle = drives.number[drives.elapsed.searchsorted(elapsed[leg] + seconds / 2)]
+    return Legs(seconds, clock, middle, sizes, edge, np.maximum(share, 0))
 
 
 def _knots(drives: Drives) -> tuple[Floats, Floats, Ints, Ints]:
