@@ -1,5 +1,8 @@
 """Dated closures on the command line, and what a change says it selected."""
 
+import pytest
+from osm_maps import read, way
+
 import wayshift as ws
 
 
@@ -43,3 +46,16 @@ def test_the_advice_for_a_policy_without_a_goal_works(wayshift, town):
     assert "adapt MODEL --goal" in said and "--to" not in said
     wayshift("adapt", "any.npz", "--goal", "d", "-o", "d.npz")
     wayshift("export", "d.npz", "--what", "policy", "-o", "p.csv")
+
+
+def test_deleting_a_side_road_keeps_what_was_learnt_on_the_main_one(wayshift, tmp_path):
+    main = way(1, [10, 20, 30]), way(3, [30, 31]), way(4, [30, 40])
+    read(tmp_path, *main, way(2, [20, 21]))
+    (tmp_path / "log.csv").write_text(
+        "from,to,duration_s\n" + "10,20,90\n30,40,13\n20,30,13\n" * 30
+    )
+    wayshift("learn", "a.osm", "--trips", "log.csv", "-o", "old.npz")
+    read(tmp_path, *main)
+    wayshift("adapt", "old.npz", "--network", "a.osm", "-o", "new.npz")
+    old, new = (ws.load(tmp_path / name).route(10, 30) for name in ("old.npz", "new.npz"))
+    assert new.cost == pytest.approx(old.cost) and new.edges == old.edges

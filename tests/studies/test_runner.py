@@ -8,10 +8,12 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from contextlib import closing
 from pathlib import Path
 
 import agents
+import gymnasium
 import pytest
 
 import wayshift as ws
@@ -26,6 +28,17 @@ read_steps = [100]
 maps = [{ source = "map.txt", noise = 0.2 }]
 changes = [{ close = 2 }]
 methods = ["copy", "mine.py:QLearner"]
+"""
+POND = """
+import gymnasium
+class Pond(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Discrete(2)
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {{}}
+    def step(self, action):
+        return int(action), {reward} * float(action), bool(action), False, {{}}
+gymnasium.register("Pond-v0", "pond:Pond")
 """
 
 
@@ -65,6 +78,20 @@ def test_only_runs_that_an_edit_touches_are_run_again(path):
     changed = run(path)
     assert changed.resumed == 0
     assert changed.results.equals(run(path, kept=False).results)
+
+
+@pytest.mark.parametrize("name", ["Pond-v0", "Pond"])
+def test_an_edit_to_an_environment_is_noticed(path, monkeypatch, name):
+    def resumed(reward):
+        path.with_name("pond.py").write_text(POND.format(reward=reward))
+        monkeypatch.delitem(sys.modules, "pond", raising=False)
+        monkeypatch.delitem(gymnasium.registry, "Pond-v0", raising=False)
+        settings = {"maps": [{"source": f"gym:pond:{name}"}], "changes": [{"scratch": True}]}
+        return run(path, methods=["epsilon-greedy"], seeds=1, **settings).resumed
+
+    monkeypatch.syspath_prepend(path.parent)
+    with warnings.catch_warnings(action="ignore"):  # of the version that was left out
+        assert [resumed(1), resumed(1), resumed(20)] == [0, 1, 0]
 
 
 def test_a_class_typed_at_a_prompt_is_known_by_its_code_and_what_it_uses(path):

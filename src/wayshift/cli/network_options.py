@@ -71,6 +71,6 @@ class NetworkOptions:
             kept = {k: earlier[k] for k in vars(self) if k in earlier and k not in options}
             note(kept and f"Reading {path} with the model's {flags(kept)}.")
             options |= kept
-        network = read_network(path, **options)
+        network = read_network(path, like=like, **options)
         lasting = {name: value for name, value in options.items() if name not in _OF_ONE_FILE}
         return replace(network, about=replace(network.about, options=lasting))

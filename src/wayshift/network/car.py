@@ -1,7 +1,7 @@
 """What OpenStreetMap's tags mean for a private car."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
@@ -60,6 +60,16 @@ class Access(NamedTuple):
     allowed: bool = True  # at some times at least
     local: bool = False  # only to or from a place there
     windows: tuple[str, ...] = ()  # in which it may not
+    local_windows: tuple[str, ...] = ()  # in which it is `local`, if it is not always
+
+
+def all_of(rules: Sequence[Access]) -> Access:
+    """What is left by several rules, as along a chain of ways."""
+    allowed, local, windows, local_windows = zip(*rules, strict=True)
+    always = any(rule.local and not rule.local_windows for rule in rules)
+    return Access(
+        all(allowed), any(local), sum(windows, ()), () if always else sum(local_windows, ())
+    )
 
 
 OPEN, BARRED = Access(), Access(allowed=False)
@@ -199,7 +209,15 @@ def _access(tags: Tags, direction: str, default: str) -> Access:
             break
     values = value, *(each for each, _ in timed)
     words = list(map(_words, values))
-    allowed = [bool(each & (_PUBLIC | _LOCAL)) for each in words]
-    windows = windows_of(allowed[0], [(allowed[at], when) for at, (_, when) in enumerate(timed, 1)])
-    local = any(each & _LOCAL and not each & _PUBLIC for each in words)
-    return BARRED if windows is None else Access(True, local, windows)
+
+    def windows_without(kinds: set[str]) -> tuple[str, ...] | None:
+        usual, *others = (bool(each & kinds) for each in words)
+        return windows_of(
+            usual, [(has, when) for has, (_, when) in zip(others, timed, strict=True)]
+        )
+
+    if (windows := windows_without(_PUBLIC | _LOCAL)) is None:
+        return BARRED
+    if not any(each & _LOCAL and not each & _PUBLIC for each in words):
+        return Access(windows=windows)
+    return Access(True, True, windows, windows_without(_PUBLIC) or ())

@@ -9,7 +9,10 @@ CAR = {"height": 2.0, "width": 1.9, "length": 4.8, "weight": 2.0}  # a large one
 ALWAYS = "24/7"
 
 _CLAUSE = re.compile(r"([^@()]+)@((?:\([^()]*\)|[^;()])*)(?:;|$)")
-_COMPARISON = re.compile(r"(?:max)?(height|width|length|weight)(?:rating)? *([<>])=? *(.+)")
+_COMPARISON = re.compile(
+    r"(?:max)?(height|width|length|weight|occupants)(?:rating)? *([<>])=? *(.+)"
+)
+_TIMELIKE = re.compile(r'[^<>="]*(\d|\b(Mo|Tu|We|Th|Fr|Sa|Su|PH|SH)\b)|$')
 _MEASURE = re.compile(r"""(\d{1,6}(?:[.,]\d+)?) *([a-z']*) *(?:(\d{1,2}) *(?:"|in))?""")
 _UNITS = {"": 1, "m": 1, "cm": 0.01, "'": 0.3048, "ft": 0.3048}
 _UNITS |= {"t": 1, "kg": 0.001, "st": 0.907185, "lbs": 0.000453592}
@@ -26,7 +29,11 @@ def measure(text: str) -> float:
 
 
 def clauses(text: str) -> list[tuple[str, str | None]]:
-    """Each value that can apply to a car, and its opening hours: None if they cannot be read."""
+    """Each value that can apply to a car, and its opening hours: None if they cannot be read.
+
+    A clause for other circumstances than a time, such as `snow` or `delivery`, does not describe a
+    usual trip and is left out.
+    """
     if not text:
         return []
     written = _CLAUSE.findall(text) if len(text) <= _LONGEST else []
@@ -34,10 +41,10 @@ def clauses(text: str) -> list[tuple[str, str | None]]:
     for value, condition in written or [(text.partition("@")[0], "")]:
         parts = [part.strip(" ()") for part in re.split(r"(?i) and ", condition)]
         sizes = [size for part in parts if (size := _COMPARISON.fullmatch(part))]
-        if all(map(_may_hold, sizes)):
-            times = [part for part in parts if not _COMPARISON.fullmatch(part)] or [ALWAYS]
-            known = len(times) == 1 and is_schedule(times[0])
-            found.append((value.strip(), times[0] if known else None))
+        times = [part for part in parts if not _COMPARISON.fullmatch(part)] or [ALWAYS]
+        if all(map(_may_hold, sizes)) and all(map(_is_time, times)):
+            hours = " ".join(times)
+            found.append((value.strip(), hours if is_schedule(hours) else None))
     return found
 
 
@@ -53,6 +60,11 @@ def windows_of(allowed: bool, changes: list[tuple[bool, str | None]]) -> tuple[s
     return tuple(bans) if allowed or ALWAYS in permits else (*bans, outside(permits))
 
 
+def _is_time(condition: str) -> bool:
+    """Whether it is meant as one, even if it cannot be read. Words in quotes are a comment."""
+    return bool(_TIMELIKE.match(condition)) or (condition[0] != '"' and is_schedule(condition))
+
+
 def _may_hold(comparison: re.Match[str]) -> bool:
-    size, limit = CAR[comparison[1]], measure(comparison[3])
+    size, limit = (CAR | {"occupants": 1})[comparison[1]], measure(comparison[3])
     return limit == math.inf or (size > limit) == (comparison[2] == ">")

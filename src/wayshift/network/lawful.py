@@ -123,29 +123,35 @@ def with_pockets(turns: Turns, local: Flags, drivable: Flags) -> Flags:
     return local | gained((whole, public))[turns.tail] | gained((whole.T, public.T))[turns.head]
 
 
-def bar_through_traffic(turns: Turns, local: Flags, near: Flags) -> None:
+def bar_through_traffic(turns: Turns, local: Flags, near: Flags, lifted: Flags) -> range:
     """A route may use `local` edges at its start and at its end, but not in between.
 
     Traffic from other roads enters on twins, which lead only to twins. An area with one entrance
     needs none, unless it is `near` a restriction and so a place to turn round.
+
+    An edge whose rule is `lifted` at times also gets a twin that is a public road. These twins are
+    returned, to be closed while the rule holds.
     """
     if not local.any():
-        return
+        return range(0)
     from scipy.sparse.csgraph import connected_components
 
     area = connected_components(_matrix(turns, local), connection="weak")[1]
     gates = np.union1d(turns.tail[~local], turns.head[~local])
     tempting = np.bincount(area[gates], minlength=turns.nodes) > 1
     tempting[area[np.append(turns.tail[near], turns.head[near])]] = True
-    guarded = local & tempting[area[turns.tail]]
+    roads, before = local & tempting[area[turns.tail]], len(turns.of)
+    turns.copy(np.flatnonzero((roads & lifted)[turns.of]))
     count = len(turns.of)
-    turns.copy(np.flatnonzero(guarded[turns.of]))
-    a, b = turns.after(np.flatnonzero(np.isin(turns.head[turns.of], turns.tail[guarded])))
-    outside = ~guarded[turns.of[a]]
-    wrong = np.where(outside, guarded[turns.of[b]] & (b < count), (a >= count) != (b >= count))
+    turns.copy(np.flatnonzero(roads[turns.of[:before]]))
+    guarded = roads[turns.of]
+    guarded[before:count] = False
+    a, b = turns.after(np.flatnonzero(np.isin(turns.head[turns.of], turns.tail[roads])))
+    wrong = np.where(guarded[a], (a >= count) != (b >= count), guarded[b] & (b < count))
     turns.ban(a[wrong], b[wrong])
     a, b = turns.after(np.arange(count, len(turns.of)))
     turns.ban(a[b < count], b[b < count])
+    return range(before, count)
 
 
 def _matrix(turns: Turns, chosen: Flags) -> Any:

@@ -48,7 +48,9 @@ def with_rules(network: N, rules: Sequence[car.Access], advice: str = "") -> N:
     closed, tagged = np.array([(not each.allowed, each.local) for each in rules]).T
     turns = lawful.Turns(network.tail, network.head, len(network.nodes), np.arange(len(rules)))
     local = lawful.with_pockets(turns, tagged, ~closed)
-    lawful.bar_through_traffic(turns, local, np.zeros(len(rules), bool))
+    always = tagged & np.array([not each.local_windows for each in rules])
+    lifted = local & ~lawful.with_pockets(turns, always, ~closed)
+    public = lawful.bar_through_traffic(turns, local, np.zeros(len(rules), bool), lifted)
     facts = {
         f"Edges that no car may use, closed{advice}": closed.sum(),
         "Edges for local access, with no through traffic": tagged.sum(),
@@ -67,7 +69,8 @@ def with_rules(network: N, rules: Sequence[car.Access], advice: str = "") -> N:
         about=replace(network.about, notes=notes),
     )
     timed = {at: rules[edge].windows for at, edge in enumerate(of.tolist()) if rules[edge].windows}
-    return with_windows(network, timed)
+    timed |= {at: rules[of[at]].windows + rules[of[at]].local_windows for at in public}
+    return with_windows(network, {at: windows for at, windows in timed.items() if windows})
 
 
 def _judged(rows: Sequence[Attributes], judge: Callable[[Attributes], T]) -> list[T]:
@@ -92,10 +95,7 @@ def edge_access(data: Attributes) -> car.Access:
         car.use(tags) if car.is_road(tags) or "highway" not in tags else car.BARRED
         for tags in _tags(data)
     ]
-    if len(found) == 1:
-        return found[0]
-    allowed, local, windows = zip(*found, strict=True)
-    return car.Access(all(allowed), any(local), sum(windows, ()))
+    return car.all_of(found)
 
 
 def _tags(data: Attributes) -> list[car.Tags]:

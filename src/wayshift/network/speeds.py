@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from wayshift.network.conditions import clauses
-from wayshift.network.windows import minutes_within
+from wayshift.network.windows import SEASON, minutes_within
 
 # km/h where no limit is mapped. These are also the classes of road that a car may use.
 USUAL_SPEEDS = {
@@ -83,11 +83,11 @@ def speed_limit(maxspeed: str) -> float | None:
 def mean_speed(usual: float, conditional: str, today: date) -> float:
     """The km/h that give a road's mean time over the week from `today`, under its timed limits.
 
-    `conditional` is a tag such as `30 @ (Mo-Fr 07:00-17:00)`, in which later clauses win. One that
-    depends on anything but the time, such as `80 @ wet`, does not describe a usual trip.
+    `conditional` is a tag such as `30 @ (Mo-Fr 07:00-17:00)`, in which later clauses win. One for
+    a season is left out, since the hemisphere is not known here.
     """
     speeds = np.full(_WEEK, usual)
     for value, hours in clauses(conditional):
-        if hours and (limit := speed_limit(value)):
+        if hours and not SEASON.search(hours) and (limit := speed_limit(value)):
             speeds[minutes_within(hours, datetime.combine(today, time()), _WEEK)] = limit
     return float(1 / np.mean(1 / speeds))

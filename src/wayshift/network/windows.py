@@ -23,7 +23,11 @@ Where = tuple[float, float] | None  # latitude and longitude, for holidays and t
 
 HORIZON = timedelta(days=8)  # how far ahead a change is looked for
 _DATED = re.compile(r"(\d{4}-[^/]+)?/(\d{4}-[^/]+)?")
-_LOCAL = re.compile(r"PH|SH|sun[rs]|dawn|dusk")
+_SEASONS = "winter", "spring", "summer", "autumn"
+_MONTHS = "Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov"  # of those, in the north
+SEASON = re.compile(rf"(?i)\b({'|'.join(_SEASONS)})\b")
+_LOCAL = re.compile(r"(?i)PH|SH|sun[rs]|dawn|dusk|" + "|".join(_SEASONS))
+_IN_HOLIDAYS = re.compile(r"SH(?![ ,PH]*(off|closed))")
 
 
 def dated(start: datetime | None, end: datetime | None) -> str:
@@ -141,8 +145,9 @@ def _scheduled(text: str, at: datetime, where: Where) -> tuple[str, datetime]:
     if not span:
         return "unknown", at + HORIZON
     until = span[1].replace(tzinfo=None) if span[1] else at + HORIZON
-    # School holidays differ by district, and the library has no calendar of them.
-    word = "unknown" if "SH" in text else _word(span[2])
+    # School holidays differ by district, and the library has no calendar of them. Hours that
+    # only leave them out are those of term time.
+    word = "unknown" if _IN_HOLIDAYS.search(text) else _word(span[2])
     return word, max(until, at + timedelta(seconds=1))
 
 
@@ -157,6 +162,9 @@ def _ends(window: str) -> tuple[datetime | None, datetime | None]:
 
 @lru_cache(maxsize=4096)
 def _hours(text: str, where: Where) -> Any:
+    """Seasons are the meteorological ones of the hemisphere."""
     import opening_hours
 
+    ahead = 2 if where and where[0] < 0 else 0
+    text = SEASON.sub(lambda word: _MONTHS[_SEASONS.index(word[1].lower()) - ahead], text)
     return opening_hours.OpeningHours(text, coords=where) if opening_hours.validate(text) else None

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from wayshift.studies.sequences import tracked
 from wayshift.studies.store import Outcome
 from wayshift.studies.study import Conditions, Scenario, Seeds, Study
 from wayshift.worlds.changing import ChangingSimulator
+from wayshift.worlds.gym.world import makers_of
 
 _latest = threading.local()  # the instance in use; a Dask worker's threads must not share one
 
@@ -80,11 +82,16 @@ class StudyJob:
         return _latest.case
 
 
+def _environments(scenario: Scenario) -> list[Any]:
+    """Their code, which neither an id nor a pickle holds."""
+    return makers_of(scenario.map.source) + makers_of(scenario.change.source)
+
+
 def study_jobs(study: Study) -> dict[tuple[tuple[str, str], str, int], StudyJob]:
     """By (scenario, method, seed). They go seed by seed, so that an instance is made only once."""
     trials = [
         Trial(
-            fingerprint(versions(), each.map, each.change, study.conditions),
+            fingerprint(versions(), each.map, each.change, study.conditions, _environments(each)),
             each,
             study.conditions,
             [axis.tolist() for axis in checkpoints(study.conditions, each.by_rollouts)],

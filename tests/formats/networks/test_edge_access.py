@@ -37,7 +37,8 @@ def way(network, origin="s", goal="t"):
         ("highway,width", "service,1.2", LONG),
         ("highway,maxheight", "service,3.5", SHORT),
         ("highway,access", "service,\"['yes', 'no']\"", LONG),
-        ("highway,access:conditional", "service,no @ snow", LONG),
+        ("highway,access:conditional", "service,no @ snow", SHORT),
+        ("highway,access:conditional", "service,no @ Mo-Su", LONG),
     ],
 )
 def test_access_is_obeyed_in_both_directions(read, titles, cells, expected):

@@ -1,5 +1,6 @@
 """Lawful car routes on OpenStreetMap and OSMnx maps."""
 
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -84,7 +85,14 @@ def test_a_node_lets_a_car_through_only_if_it_is_known_to(town, extra, passable)
         ("motor_vehicle=destination", False),
         ("access=customers", False),
         ("access=destination,motorcar=yes", True),
-        ("access:conditional=no @ (when flooded)", False),
+        ("access:conditional=no @ (when flooded)", True),
+        ("access:conditional=no @ snow", True),
+        ("access:conditional=no @ &quot;after 2 days of rain&quot;", True),
+        ("access:conditional=no @ (Mo-Su AND wet)", True),
+        ("access:conditional=no @ (axleload&gt;5)", True),
+        ("access:conditional=no @ (occupants&lt;2)", False),
+        ("access:conditional=no @ (7 till late)", False),
+        ("access:conditional=destination @ snow", True),
         ("access:conditional=no @ (weight&gt;7.5)", True),
         ("access=no,access:conditional=yes @ (on market days)", False),
         ("motorcar=yes,vehicle:conditional=no @ snow", True),
@@ -213,6 +221,10 @@ def test_national_speed_codes(code, speed):
         ("motor_vehicle:conditional=no @ (07:00-10:00)", [3, 2], [3, 2]),
         ("motor_vehicle:conditional=no @ (2020 Jan 01-2035 Dec 31)", [3, 3], [3, 3]),
         ("access=no,access:conditional=yes @ (Mo-Fr 07:00-10:00)", [2, 3], [2, 3]),
+        ("access:conditional=no @ (Mo-Fr AND 07:00-10:00)", [3, 2], [3, 2]),
+        ("access:conditional=no @ (Mo-Fr 07:00-10:00; SH off)", [3, 2], [3, 2]),
+        ("access:conditional=destination @ (07:00-10:00)", [3, 2], [3, 2]),
+        ("access=destination,access:conditional=yes @ (07:00-10:00)", [2, 3], [2, 3]),
         ("oneway:conditional=-1 @ (07:00-10:00)", [3, 2], [2, 2]),
         ("oneway=yes,oneway:conditional=-1 @ (07:00-10:00)", [3, 2], [2, 3]),
     ],
@@ -221,6 +233,31 @@ def test_a_timed_rule_holds_in_its_hours(town, extra, there, back):
     network = town(extra)
     assert [ways(network.at(MONDAY(hour)), 10, 50)[1] for hour in (8, 12)] == there
     assert [ways(network.at(MONDAY(hour)), 50, 10)[1] for hour in (8, 12)] == back
+
+
+def test_a_part_time_rule_for_local_access_always_serves_the_places_behind_it(town):
+    network = town("access:conditional=destination @ (07:00-10:00)", way(5, [30, 31]))
+    for then in network.at(MONDAY(8)), network.at(MONDAY(12)):
+        assert (ways(then, 10, 31), ways(then, 31, 50)) == ([1, 2, 5], [5, 2, 4])
+    router = ws.solve(network)
+    assert [30 in router.route(10, 50, MONDAY(hour)).nodes for hour in (8, 12)] == [False, True]
+
+
+def test_a_part_time_rule_for_local_access_holds_in_an_osmnx_graph_too():
+    graph, rule = nx.MultiGraph(), {"access:conditional": "destination @ (07:00-10:00)"}
+    for a, b, length in (0, 1, 9), (1, 2, 9), (2, 3, 9), (1, 4, 50), (4, 2, 50):
+        extra = rule if (a, b) == (1, 2) else {}
+        graph.add_edge(a, b, osmid=7, highway="residential", length=length, **extra)
+    router = ws.solve(ws.Network.from_networkx(graph))
+    assert [4 in router.route(0, 3, MONDAY(hour)).nodes for hour in (8, 12)] == [True, False]
+
+
+@pytest.mark.parametrize(("north", "january", "july"), [(45, 3, 2), (-45, 2, 3)])
+def test_a_pass_is_closed_in_the_winter_of_its_hemisphere(town, north, january, july):
+    network = town("access:conditional=no @ winter")
+    network = replace(network, xy=network.xy + np.array([0, north]))
+    taken = [ways(network.at(datetime(2024, month, 15)), 10, 50)[1] for month in (1, 7)]
+    assert taken == [january, july]
 
 
 def test_a_timed_turn_restriction_binds_only_its_own_approach(town):

@@ -111,3 +111,15 @@ def test_a_speed_mask_sets_costs_and_can_be_applied_twice(ros):
 def test_a_bad_map_is_refused(ros, settings, message):
     with pytest.raises(InputError, match=message):
         read_network(ros([[255]], **settings))
+
+
+@pytest.mark.parametrize("yaw", [0, 0.7])
+def test_a_robot_keeps_as_far_from_a_keep_out_zone_as_from_a_wall(ros, yaw):
+    floor = np.full((15, 15), 255)
+    network = read_network(ros(floor, origin=[0, 0, yaw]), robot_radius=1.1)
+    corner = (3.5 + 3.5j) * np.exp(1j * yaw)
+    zone = ros([[0]], "keepout", origin=[float(corner.real), float(corner.imag), yaw])
+    floor[7, 7] = 0
+    walled = read_network(ros(floor, origin=[0, 0, yaw]), robot_radius=1.1)
+    closed = set(read_change(zone, network).close_nodes)
+    assert len(closed) == 21 and closed == set(network.nodes) - set(walled.nodes)

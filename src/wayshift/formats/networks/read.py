@@ -5,6 +5,7 @@ import os
 import re
 import textwrap
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -45,11 +46,14 @@ FORMATS = {
 _REMARK_WIDTH = 500  # characters of the notes, which readers list with the weightiest first
 
 
-def read_network(path: PathLike, format: str | None = None, **options: Any) -> Network:
+def read_network(
+    path: PathLike, format: str | None = None, *, like: Network | None = None, **options: Any
+) -> Network:
     """Read a network. The file's name tells its format unless `format` does.
 
     Options depend on the format, and one set to None counts as not given. What the reader
-    dropped or assumed is in `network.about.notes`.
+    dropped or assumed is in `network.about.notes`. `like` is an earlier version of the network,
+    whose edges are then kept apart where the format would merge them.
     """
     path = Path(path)
     if os.path.isdir(path):  # a GMNS network is a folder
@@ -63,6 +67,9 @@ def read_network(path: PathLike, format: str | None = None, **options: Any) -> N
     )
     given = {key: value for key, value in options.items() if value is not None}
     accepted = list(inspect.signature(reader).parameters)[1:]
+    if "like" in accepted:
+        accepted.remove("like")
+        reader = partial(reader, like=like)
     for key in given.keys() - set(accepted):
         raise InputError(
             f"{path}: the option {key} does not apply to the {name} format, which takes "

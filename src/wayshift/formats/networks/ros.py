@@ -1,6 +1,9 @@
 """ROS occupancy maps as grids in metres, and their keep-out and speed masks as changes."""
 
+import cmath
+import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -43,18 +46,24 @@ def read_ros_map(
             ),
         ),
     )
-    about = About(unit="m", notes=notes)
+    about = About(
+        unit="m", notes=notes, options={"robot_radius": robot_radius} if robot_radius else {}
+    )
     return grid_network(free, moves, step=float(step), origin=pixels.origin, about=about)
 
 
 def _with_room(free: Flags, radius: float) -> Flags:
     """Pixels whose centre is `radius` pixels clear of any blocked one, and of the map's border."""
-    if not radius:
-        return free
+    return _clear(np.pad(free, 1), radius)[1:-1, 1:-1] if radius else free
+
+
+def _clear(free: Flags, radius: float) -> Flags:
     from scipy.ndimage import distance_transform_edt
 
+    if free.all():
+        return free
     # Distances run between centres, and an obstacle begins half a pixel before its own.
-    return np.asarray(distance_transform_edt(np.pad(free, 1))[1:-1, 1:-1] >= radius + 0.5 - 1e-9)
+    return np.asarray(distance_transform_edt(free) >= radius + 0.5 - 1e-9)
 
 
 def _coarsened(free: Flags, ratio: float) -> Flags:
@@ -69,7 +78,8 @@ def _coarsened(free: Flags, ratio: float) -> Flags:
 
 
 def read_mask(path: Path, network: Network, mask: str | None) -> Change:
-    """A value v slows travel by v percent. At 100, a keep-out mask closes the cell."""
+    """A value v slows travel by v percent. At 100, a keep-out mask closes the cells
+    in which the robot would touch it."""
     grid = network.grid
     if grid is None or grid.origin is None:
         raise InputError("a mask applies only to a network read from a ROS map.")
@@ -78,7 +88,10 @@ def read_mask(path: Path, network: Network, mask: str | None) -> Change:
     image = read_occupancy(path)
     values = _under(image, grid, network.nodes.values)
     kind = mask or _purpose(path)
-    closed = (values == 100) & (kind == "keepout")
+    radius = network.about.options.get("robot_radius", 0.0) if kind == "keepout" else 0.0
+    check_range("robot_radius", radius, 0, 1e6)
+    reached = _under(_widened(image, radius), grid, network.nodes.values) if radius else values
+    closed = (reached == 100) & (kind == "keepout")
     # Half of each move lies in either cell. As in Nav2, a speed limit of zero is no limit.
     pace = 100 / np.where(values == 100, 100.0, 100.0 - values)
     slowing = (pace[network.tail] + pace[network.head]) / 2
@@ -93,6 +106,18 @@ def read_mask(path: Path, network: Network, mask: str | None) -> Change:
     if not change:
         raise InputError("the mask marks no free cell of the map. Check its origin and resolution.")
     return change
+
+
+def _widened(image: Occupancy, radius: float) -> Occupancy:
+    """Occupied wherever a robot would touch an occupied pixel, which may be beyond the image."""
+    pixels, margin = image.pixels, math.ceil(radius / image.pixels.step)
+    assert pixels.origin is not None
+    x, y, yaw = pixels.origin
+    corner = complex(x, y) - margin * pixels.step * (1 + 1j) * cmath.exp(1j * yaw)
+    width, height = pixels.width + 2 * margin, pixels.height + 2 * margin
+    wider = replace(pixels, width=width, height=height, origin=(corner.real, corner.imag, yaw))
+    clear = _clear(np.pad(image.values != 100, margin, constant_values=True), radius / pixels.step)
+    return replace(image, values=np.where(clear, np.int8(0), np.int8(100)), pixels=wider)
 
 
 def _purpose(path: Path) -> str:

@@ -2,7 +2,8 @@
 
 import inspect
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -193,15 +194,41 @@ def gym_world(
     Keywords that `GymWorld` does not take go to `gymnasium.make`.
     """
     gymnasium = require("gymnasium", "gym")
-    known_as = name.removeprefix(PREFIX)
-    module = next((f"{each}:" for start, each in _HOMES.items() if known_as.startswith(start)), "")
     ours = {
         key: keywords.pop(key) for key in ("keys", "max_states", "reset_seed") if key in keywords
     }
     try:
-        env = gymnasium.make(module + known_as, **keywords)
+        env = gymnasium.make(_make_id(name), **keywords)
     except InputError:
         raise
     except Exception as error:  # an environment may raise anything at arguments it dislikes
         raise InputError(f"Cannot make {name}: {type(error).__name__}: {error}") from error
     return GymWorld(env, discount, compiled, **ours)
+
+
+def makers_of(source: Any) -> list[Any]:
+    """The classes or functions behind a `GymWorld` or a `gym:ID`, and none for anything else."""
+    if isinstance(source, GymWorld):
+        return [*map(type, wrappers(source.env)), type(source.env.unwrapped)]
+    if not isinstance(source, str) or not source.startswith(PREFIX):
+        return []
+    registration = require("gymnasium", "gym").envs.registration
+    module, _, name = _make_id(source).rpartition(":")
+    with suppress(Exception):  # making the environment will fail too, and say why
+        if module:
+            import_module(module)
+        if name not in registration.registry:  # an id without a version means the latest
+            space, bare, _ = registration.parse_env_id(name)
+            latest = registration.find_highest_version(space, bare)
+            name = registration.get_env_id(space, bare, latest)
+        spec = registration.registry[name]
+        points = [spec.entry_point, *(each.entry_point for each in spec.additional_wrappers)]
+        return [registration.load_env_creator(p) if isinstance(p, str) else p for p in points]
+    return []
+
+
+def _make_id(name: str) -> str:
+    """As `gymnasium.make` takes it, with the module that registers it."""
+    known_as = name.removeprefix(PREFIX)
+    module = next((f"{each}:" for start, each in _HOMES.items() if known_as.startswith(start)), "")
+    return module + known_as

@@ -22,8 +22,14 @@ from wayshift.network.ragged import Ragged
 from wayshift.network.timetable import with_windows
 
 
-def read_osm(path: Path) -> Network:
-    """Roads for a car, costed in seconds. An edge's id is `way:from:to`, in OpenStreetMap ids."""
+def read_osm(path: Path, *, like: Network | None = None) -> Network:
+    """Roads for a car, costed in seconds. An edge's id is `way:from:to`, in OpenStreetMap ids.
+
+    The nodes of an earlier network, `like`, stay nodes even where a side road has gone. Otherwise
+    the edges that met there would merge into one that a router does not know.
+    """
+    if like is not None and not isinstance(like, Network):
+        raise InputError(f"like must be a Network, not {type(like).__name__}.")
     extract = read_pbf(path) if path.suffix.lower() == ".pbf" else read_xml(path)
     ids, xy, segments = _segments(extract)
     way_ends = _way_ends(extract)
@@ -32,7 +38,10 @@ def read_osm(path: Path) -> Network:
         n for kind, ref, _ in vias for n in ((ref,) if kind == "n" else way_ends.get(ref, ()))
     ]
     barriers = [node for node, access in extract.node_rules.items() if not access.allowed]
-    chains = merge(segments, np.isin(ids, np.array([*pinned, *barriers])))
+    keep = np.isin(ids, np.array([*pinned, *barriers]))
+    if like is not None and like.nodes.kind == "int":
+        keep |= like.nodes.locate(ids) >= 0
+    chains = merge(segments, keep)
     if not len(chains.start):
         raise InputError("it has no road that a car may use.")
     starts, ways = chains.first[:-1], np.array(extract.way_ids)[chains.way]

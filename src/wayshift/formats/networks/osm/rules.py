@@ -1,5 +1,6 @@
 """The rules of an extract's ways, nodes and relations, as they fall on its edges."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,12 +37,21 @@ def road_rules(
     runs, banned = forbid(always, tail, head, len(zones), timed)
     of = np.array([*range(len(tail)), *(run[-1] for run in runs)])
     turns = lawful.Turns(tail, head, len(zones), of, np.array(banned, np.int64).reshape(-1, 2))
-    tagged, windows = _edge_rules(extract, chains, ids)
+    rules, (tagged, always_local) = (
+        _edge_rules(extract, chains, ids),
+        np.zeros((2, len(tail)), bool),
+    )
+    tagged[[edge for edge, rule in rules.items() if rule.local]] = True
+    always_local[[e for e, rule in rules.items() if rule.local and not rule.local_windows]] = True
+    windows = {edge: list(rule.windows) for edge, rule in rules.items() if rule.windows}
     reverse = chains.reverse
     near, beyond = lawful.near_restrictions(turns, reverse, seconds)
-    local = lawful.with_pockets(turns, tagged, ~zones[tail] & ~zones[head])
+    drivable = ~zones[tail] & ~zones[head]
+    local = kept = lawful.with_pockets(turns, tagged, drivable)
+    if (tagged != always_local).any():
+        kept = lawful.with_pockets(turns, always_local, drivable)
     lawful.control_u_turns(turns, reverse, near, beyond, local, zones[head])
-    lawful.bar_through_traffic(turns, local, near | beyond)
+    public = lawful.bar_through_traffic(turns, local, near | beyond, local & ~kept)
     # A twin is closed when its edge is, and when any run that it ends is forbidden.
     for twin, run in enumerate(runs, len(tail)):
         endings = (window for at in range(len(run)) for window in timed.get(run[at:], ()))
@@ -50,20 +60,19 @@ def road_rules(
     for twin, source in enumerate(turns.sources, len(of)):
         if source in windows:
             windows[twin] = windows[source]
+    for twin in public:
+        if hours := rules.get(turns.of.item(twin), car.OPEN).local_windows:
+            windows[twin] = [*windows.get(twin, ()), *hours]
     return Rules(turns, windows, applied, int(tagged.sum()))
 
 
-def _edge_rules(extract: Extract, chains: Chains, ids: Ints) -> tuple[Flags, dict[int, list[str]]]:
-    """Which edges are for local access, and the windows of those that have some."""
+def _edge_rules(extract: Extract, chains: Chains, ids: Ints) -> dict[int, car.Access]:
+    """Those of the edges that are not simply open."""
     ways, nodes = extract.way_rules, extract.node_rules
     ruled = np.isin(chains.way, [way for way, _ in ways]) | np.isin(ids, list(nodes))[chains.end]
-    local, steps = np.zeros(len(chains.first) - 1, bool), np.flatnonzero(ruled)
-    windows: dict[int, list[str]] = {}
+    steps, met = np.flatnonzero(ruled), defaultdict[int, list[car.Access]](list)
     edges = chains.first.searchsorted(steps, side="right") - 1
     for step, edge in zip(steps.tolist(), edges.tolist(), strict=True):
         way = int(chains.way[step]), bool(chains.step[step] % 2)
-        for access in ways.get(way, car.OPEN), nodes.get(int(ids[chains.end[step]]), car.OPEN):
-            local[edge] |= access.local
-            if access.windows:
-                windows.setdefault(edge, []).extend(access.windows)
-    return local, windows
+        met[edge] += ways.get(way, car.OPEN), nodes.get(int(ids[chains.end[step]]), car.OPEN)
+    return {edge: car.all_of(list(dict.fromkeys(rules))) for edge, rules in met.items()}
