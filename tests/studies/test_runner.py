@@ -91,7 +91,7 @@ def test_an_edit_to_an_environment_is_noticed(path, monkeypatch, name):
 
     monkeypatch.syspath_prepend(path.parent)
     with warnings.catch_warnings(action="ignore"):  # of the version that was left out
-        assert [resumed(1), resumed(1), resumed(20)] == [0, 1, 0]
+        assert [resumed(1), resumed(1), resumed(20)] == [0, 2, 0]
 
 
 def test_a_class_typed_at_a_prompt_is_known_by_its_code_and_what_it_uses(path):

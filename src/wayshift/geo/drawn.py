@@ -28,11 +28,11 @@ class Selection:
 
     edges: Sequence[int] = ()
     nodes: Sequence[Id] = ()
-    doubt: str = ""  # about the match, for the user
+    warning: str = ""  # about the match, for the user
 
     def __add__(self, other: "Selection") -> "Selection":
         edges, nodes = [*self.edges, *other.edges], [*self.nodes, *other.nodes]
-        return Selection(edges, nodes, self.doubt or other.doubt)
+        return Selection(edges, nodes, self.warning or other.warning)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,11 +95,11 @@ def _point(network: Network, xy: Floats, only: Narrowing) -> Selection:
             network, f"The point {spell_point(network, tuple(xy))} is on no road", only
         )
     far = network.about.geographic and away > _ON_THE_ROAD
-    doubt = f"The point is {away:,.0f} m from the road that it was taken for." * far
+    warning = f"The point is {away:,.0f} m from the road that it was taken for." * far
     node = extents.junction_at(network, xy, edges, away)
     if node is None or only.among is not None or only.compass is not None:
-        return Selection(chosen, doubt=doubt)
-    return Selection(nodes=[network.nodes[node]], doubt=doubt)
+        return Selection(chosen, warning=warning)
+    return Selection(nodes=[network.nodes[node]], warning=warning)
 
 
 def _line(network: Network, line: Floats, only: Narrowing) -> Selection:
@@ -112,8 +112,8 @@ def _line(network: Network, line: Floats, only: Narrowing) -> Selection:
     edges, share = extents.edges_along(network, line[:: sense or 1], only.among, bool(sense))
     if not len(edges):
         raise _unmatched(network, "The line follows no road", only)
-    doubt = f"Only {share:.0%} of the line follows a road." * (share < 0.75)
-    return Selection(edges.tolist(), doubt=doubt)
+    warning = f"Only {share:.0%} of the line follows a road." * (share < 0.75)
+    return Selection(edges.tolist(), warning=warning)
 
 
 def _unmatched(network: Network, fault: str, only: Narrowing) -> Unmatched:

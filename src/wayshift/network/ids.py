@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,8 @@ class Ids:
         items = np.asarray(values) if hasattr(values, "__array__") else list(values)
         if isinstance(items, np.ndarray) and items.dtype.kind in "UT" and items.ndim == 1:
             return cls(items.astype(TEXT))
+        if isinstance(items, list) and set(map(type, items)) == {str}:
+            return cls(np.array(items, TEXT))
         array = _whole_numbers(items)
         if array is None:
             return cls(np.array([spell(item) for item in items], TEXT))
@@ -128,7 +131,10 @@ class Ids:
     def locate(self, values: Iterable[Id]) -> Ints:
         """The position of each of many ids, or -1."""
         others = Ids.of(values)
-        if self.kind == "text" or not self._is_like(others) or not len(self):
+        if self.kind == "text":
+            texts = (others.values if others.kind == "text" else others.text()).tolist()
+            return np.fromiter(map(self._positions.get, texts, repeat(-1)), np.int64, len(texts))
+        if not self._is_like(others) or not len(self):
             return np.fromiter(map(self.find, others.tolist()), np.int64, len(others))
         if run := self._run:
             known = (others.values >= run[0]) & (others.values <= run[-1])

@@ -16,7 +16,7 @@ from wayshift.network.network import Network
 from wayshift.network.pairs import edges_between, ranks
 
 if TYPE_CHECKING:
-    from wayshift.formats.tables.table import Rows
+    from wayshift.formats.tables.rows import Rows
 
 
 def read_costs(
@@ -35,7 +35,8 @@ def read_costs(
     title of the cost column is converted to the network's.
     """
     from wayshift.formats.networks.tntp import read_flows
-    from wayshift.formats.tables.table import open_table
+    from wayshift.formats.tables.opening import open_table
+    from wayshift.formats.tables.rows import load_rows
 
     columns = {
         "edge": Column(names.EDGE, id_column, "id_column"),
@@ -47,7 +48,7 @@ def read_costs(
     if plain_name(Path(path)).endswith(".tntp"):
         rows = read_flows(Path(path), cost_column)
     else:
-        rows = open_table(path, columns, needs, encoding=encoding).load()
+        rows = load_rows(open_table(path, columns, needs, encoding=encoding))
     if not len(rows):
         raise InputError(f"{path}: the table has a header but no rows.")
     costs = network.costs.copy()

@@ -26,7 +26,8 @@ _TITLES = {"from": "from node", "to": "to node", "speed": "speed (km/h)"}
 
 def open_speed_file(path: Path, network: Network, encoding: str | None = None) -> "Table | None":
     """It has no header, so it is known by its first row: two whole numbers, and more."""
-    from wayshift.formats.tables.table import Column, open_table
+    from wayshift.formats.tables.header import Column
+    from wayshift.formats.tables.opening import open_table
 
     if "osm_node" not in network.details:
         return None
@@ -46,7 +47,9 @@ def add_speeds(draft: Draft, table: "Table") -> None:
     """An edge's other segments keep their time. A file may cover more than the map."""
     import polars as pl
 
-    network, keys, rows = draft.network, tuple(_TITLES), table.load()
+    from wayshift.formats.tables.rows import load_rows
+
+    network, keys, rows = draft.network, tuple(_TITLES), load_rows(table)
     remark(f"{table.path.name}: {table.header.describe()}")
     given = pl.DataFrame({"speed": rows.costs("speed")} | {k: rows.numbers(k) for k in keys[:2]})
     given = given.unique(keys[:2], keep="last")

@@ -89,7 +89,7 @@ _TABLE = _COLUMNS | {"geometry": Column(("geometry", "wkt", "the_geom", "geom"))
 _PROPERTIES = _COLUMNS | {
     "cost": Column(tuple(name for name in _FIELDS["cost"] if name != "weight"), measured=True)
 }
-_DOUBTS = 5  # that are spelt out
+_WARNINGS = 5  # that are spelt out
 # What drawing tools and GIS programs add to every feature.
 _DECORATION = re.compile(
     r"(stroke|fill|marker|icon|umap)\w*|colou?r|opacity|style|title|label|[fg]id|ogcfid|objectid"
@@ -131,8 +131,8 @@ def read_areas(path: Path, network: Network, action: str) -> Change:
 
 
 def _finished(draft: Draft, path: Path) -> Change:
-    if (more := len(draft.notes) - _DOUBTS) > 0:
-        draft.notes[_DOUBTS:] = [f"And {more:,} more such remarks."]
+    if (more := len(draft.notes) - _WARNINGS) > 0:
+        draft.notes[_WARNINGS:] = [f"And {more:,} more such remarks."]
     return _with_account(draft.change(), draft.network, path)
 
 
@@ -143,13 +143,14 @@ def _with_account(change: Change, network: Network, path: Path) -> Change:
 def _add_rows(draft: Draft, path: Path, encoding: str | None) -> None:
     import polars as pl
 
-    from wayshift.formats.tables.table import open_table
+    from wayshift.formats.tables.opening import open_table
+    from wayshift.formats.tables.rows import load_rows
 
     table = open_table(path, _TABLE, [*TARGETS, ("geometry",)], encoding=encoding, quiet=True)
     if "geometry" in table and table.raw.collect_schema()["geometry"] != pl.String:
         table = table.without("geometry")  # GeoParquet's, which is binary
     remark(f"{path.name}: {table.header.describe()}")
-    rows = table.load()
+    rows = load_rows(table)
     header, frame = rows.table.header, rows.frame
     unknown = not_understood(header)
     own = rows.table.own_columns() if unknown else frame
@@ -221,8 +222,8 @@ def _add(
     value: float | None,
     place: str,
 ) -> None:
-    if found.doubt:
-        draft.notes.append(f"{place}: {found.doubt}")
+    if found.warning:
+        draft.notes.append(f"{place}: {found.warning}")
     if (window := window_of(entry)) is None:
         draft.add(found, action, value)
     elif action == "close":

@@ -110,8 +110,8 @@ def _drawn(find: Finder, parts: list[Part], entry: Entry) -> Selection:
             raise
         return drawn(find.network, parts, replace(only, among=None))
     if "street" in entry and only.among is None:
-        doubt = f"No street is called {shown(entry['street'])}, so the geometry alone was used."
-        return replace(found, doubt=doubt)
+        warning = f"No street is called {shown(entry['street'])}, so the geometry alone was used."
+        return replace(found, warning=warning)
     return found
 
 

@@ -11,8 +11,10 @@ from wayshift.formats.demand.sumo import read_sumo_demand
 from wayshift.formats.demand.tntp import read_tntp_trips, trips_in
 from wayshift.formats.source import counted, naming, plain_name, shown
 from wayshift.formats.tables import names
+from wayshift.formats.tables.header import Column
+from wayshift.formats.tables.opening import open_table
 from wayshift.formats.tables.places import locate_places, place_columns, place_needs
-from wayshift.formats.tables.table import Column, Rows, open_table
+from wayshift.formats.tables.rows import Rows, load_rows
 from wayshift.formats.trips.columns import PATH
 from wayshift.formats.trips.edges import Finder, find_style
 from wayshift.network.network import Network
@@ -56,7 +58,7 @@ def _read_table(
     for key, usual in (("from", names.FROM), ("to", names.TO)):
         columns |= place_columns(key, (*usual, *_ZONES[key]), _PREFIXES[key])
     ends = [[*a, *b] for a, b in zip(place_needs("from"), place_needs("to"), strict=True)]
-    rows = open_table(path, columns, [*ends, ["path"]], encoding=encoding).load()
+    rows = load_rows(open_table(path, columns, [*ends, ["path"]], encoding=encoding))
     if not len(rows):
         raise InputError("the table has no rows.")
     notes: tuple[str, ...] = ("There is no column of trips, so each row counts as one.",)

@@ -10,7 +10,8 @@ from wayshift.core.errors import InputError
 from wayshift.core.limits import MAX_COST
 from wayshift.formats.source import read_text, shown
 from wayshift.formats.tables.header import Header
-from wayshift.formats.tables.table import LINE, Rows, Table
+from wayshift.formats.tables.rows import Rows
+from wayshift.formats.tables.table import LINE, Table
 from wayshift.network.network import Network
 from wayshift.planning.demand import Demand, Flows
 

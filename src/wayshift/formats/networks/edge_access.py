@@ -11,7 +11,7 @@ from wayshift.core.errors import InputError
 from wayshift.formats.networks.edge_states import decoded, meaning
 from wayshift.formats.source import counted
 from wayshift.formats.tables import names
-from wayshift.formats.tables.table import Rows
+from wayshift.formats.tables.rows import Rows
 from wayshift.formats.tables.titles import simplify, words_in
 from wayshift.network import car, osmnx
 from wayshift.network.network import Network

@@ -10,7 +10,9 @@ from wayshift.core.errors import InputError
 from wayshift.core.units import METRES_IN, METRES_PER_SECOND, length_unit, speed_unit
 from wayshift.formats.source import counted, shown
 from wayshift.formats.tables import names
-from wayshift.formats.tables.table import Column, Rows, Table
+from wayshift.formats.tables.header import Column
+from wayshift.formats.tables.rows import Rows
+from wayshift.formats.tables.table import Table
 from wayshift.formats.tables.titles import cost_scale, simplify, speed_unit_in, split_unit
 from wayshift.geo.distances import distances
 from wayshift.network.network import Network

@@ -10,7 +10,8 @@ from wayshift.core.errors import InputError
 from wayshift.formats.networks.points import Points, coordinates
 from wayshift.formats.tables import cells, names
 from wayshift.formats.tables.distinct import factorize
-from wayshift.formats.tables.table import Column, Rows
+from wayshift.formats.tables.header import Column
+from wayshift.formats.tables.rows import Rows
 from wayshift.network.ids import Ids
 
 _ENDS = {

@@ -22,8 +22,9 @@ from wayshift.formats.networks.headerless import is_id_from_to, three_columns
 from wayshift.formats.networks.points import Points, find_points, node_rows, read_points
 from wayshift.formats.source import counted, plain_name, read_bytes, sibling
 from wayshift.formats.tables import cells, names
-from wayshift.formats.tables.header import Needs
-from wayshift.formats.tables.table import Column, Rows, open_table
+from wayshift.formats.tables.header import Column, Needs
+from wayshift.formats.tables.opening import open_table
+from wayshift.formats.tables.rows import Rows, load_rows
 from wayshift.formats.tables.titles import simplify
 from wayshift.network.assemble import assemble, labels, with_reverses
 from wayshift.network.checks import checked_costs
@@ -147,8 +148,8 @@ def _load(path: Path, chosen: tuple[Choice, ...], ignored: list[str], encoding: 
             f"there is no column {name} to ignore. Name a node table's as nodes.{name}."
         )
     if gmns.is_gmns(table):
-        return gmns.with_blanks(table).load()
-    return edge_costs.without_spares(table).without("lanes").load()
+        return load_rows(gmns.with_blanks(table))
+    return load_rows(edge_costs.without_spares(table).without("lanes"))
 
 
 def _node_files(path: Path) -> list[str]:

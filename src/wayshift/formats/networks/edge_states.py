@@ -8,7 +8,8 @@ import polars as pl
 
 from wayshift.core.arrays import Flags, Ints
 from wayshift.formats.tables import names
-from wayshift.formats.tables.table import Column, Rows
+from wayshift.formats.tables.header import Column
+from wayshift.formats.tables.rows import Rows
 
 NEITHER, FORWARD, BACKWARD, BOTH = range(4)  # a bit for each direction
 

@@ -10,7 +10,10 @@ from wayshift.core.arrays import Flags, Ints
 from wayshift.core.errors import InputError
 from wayshift.formats.source import counted, plain_name, sibling
 from wayshift.formats.tables.distinct import positions_in
-from wayshift.formats.tables.table import Column, Rows, Table, open_table
+from wayshift.formats.tables.header import Column
+from wayshift.formats.tables.opening import open_table
+from wayshift.formats.tables.rows import Rows, load_rows
+from wayshift.formats.tables.table import Table
 from wayshift.formats.tables.titles import simplify
 
 USES = Column(("allowed_uses", "allowed_us"))  # a shapefile cuts titles to ten letters
@@ -59,7 +62,7 @@ class Folder:
         columns |= {
             k: c for k, c in optional.items() if simplify(name + c.names[0]) not in self.ignored
         }
-        return with_blanks(open_table(path, columns, [needed], encoding=self.encoding)).load()
+        return load_rows(with_blanks(open_table(path, columns, [needed], encoding=self.encoding)))
 
     def config(self) -> dict[str, str]:
         """The units and the coordinate system in `config.csv`, if there is one."""
@@ -67,7 +70,7 @@ class Folder:
             return {}
         keys = ("long_length", "short_length", "speed", "crs")
         columns = {key: Column((key,)) for key in keys}
-        rows = open_table(path, columns, [[key] for key in keys], encoding=self.encoding).load()
+        rows = load_rows(open_table(path, columns, [[key] for key in keys], encoding=self.encoding))
         first = rows.frame.row(0, named=True) if len(rows) else {}
         return {key: first[key] for key in keys if first.get(key)}
 

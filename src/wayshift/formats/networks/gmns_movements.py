@@ -16,8 +16,9 @@ from wayshift.formats.networks.gmns import USES, Folder
 from wayshift.formats.networks.gmns_times import period_penalties, timed_access
 from wayshift.formats.networks.twins import with_twins
 from wayshift.formats.source import counted
+from wayshift.formats.tables.header import Column
 from wayshift.formats.tables.lookup import Lookup
-from wayshift.formats.tables.table import Column, Rows
+from wayshift.formats.tables.rows import Rows
 from wayshift.network.network import Network
 from wayshift.network.pairs import turns_except
 from wayshift.network.timetable import with_windows

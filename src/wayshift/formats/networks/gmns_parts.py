@@ -4,7 +4,7 @@ import numpy as np
 
 from wayshift.core.arrays import Flags, Ints
 from wayshift.formats.networks.gmns import SPEED, USES, Folder, rows_named
-from wayshift.formats.tables.table import Rows
+from wayshift.formats.tables.rows import Rows
 
 
 def lanes_admit(folder: Folder, links: Rows) -> Flags:

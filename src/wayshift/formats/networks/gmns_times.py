@@ -12,7 +12,8 @@ from wayshift.core.errors import InputError
 from wayshift.formats.networks.gmns import LANES, USES, Folder, rows_named
 from wayshift.formats.networks.gmns_parts import lanes_admit
 from wayshift.formats.tables import names
-from wayshift.formats.tables.table import Column, Rows
+from wayshift.formats.tables.header import Column
+from wayshift.formats.tables.rows import Rows
 from wayshift.network.conditions import windows_of
 
 USUAL = "usual"  # the period in which no time of day applies

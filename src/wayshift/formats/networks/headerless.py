@@ -7,8 +7,10 @@ import polars as pl
 
 from wayshift.core.errors import InputError
 from wayshift.formats.tables import cells
+from wayshift.formats.tables.header import Column
 from wayshift.formats.tables.lookup import Lookup
-from wayshift.formats.tables.table import Column, Rows, open_table
+from wayshift.formats.tables.opening import open_table
+from wayshift.formats.tables.rows import Rows, load_rows
 from wayshift.network.projection import looks_geographic
 
 _ROAD_LATITUDES = (-56, 72)  # from Cape Horn to the North Cape
@@ -45,7 +47,7 @@ def three_columns(path: Path, encoding: str | None) -> Rows | None:
         table = open_table(path, columns, encoding=encoding, quiet=True)
         if table.header.titles[:3] != ["1", "2", "3"] or table.header.skip:
             return None
-        rows, more = table.load(), table.own_columns()[:, 3:]
+        rows, more = load_rows(table), table.own_columns()[:, 3:]
         rows.numbers("c")
     except InputError:
         return None

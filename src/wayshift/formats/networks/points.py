@@ -14,8 +14,10 @@ from wayshift.formats.changes.geojson import read_features
 from wayshift.formats.networks.headerless import node_order
 from wayshift.formats.source import naming, plain_name, sibling
 from wayshift.formats.tables import names
+from wayshift.formats.tables.header import Column
 from wayshift.formats.tables.lookup import Lookup
-from wayshift.formats.tables.table import Column, Rows, open_table
+from wayshift.formats.tables.opening import open_table
+from wayshift.formats.tables.rows import Rows, load_rows
 from wayshift.network.ids import Ids, spell
 from wayshift.network.network import Network
 from wayshift.network.projection import placed
@@ -79,7 +81,7 @@ def node_rows(
         if order is not None or not (judged := node_order(path, encoding)):
             raise
         table = open_table(path, _columns(judged), _NEEDS, encoding=encoding, quiet=True)
-    return table.load(), judged
+    return load_rows(table), judged
 
 
 def coordinates(rows: Rows, keys: Sequence[str], degrees: bool) -> Floats:

@@ -14,7 +14,8 @@ from wayshift.formats.networks.points import Points, find_points, place_nodes, r
 from wayshift.formats.source import counted, naming, plain_name, read_text, shown
 from wayshift.formats.tables import cells
 from wayshift.formats.tables.header import Column, Header, match_titles
-from wayshift.formats.tables.table import LINE, Rows, Table
+from wayshift.formats.tables.rows import Rows
+from wayshift.formats.tables.table import LINE, Table
 from wayshift.network.assemble import assemble
 from wayshift.network.ids import Ids
 from wayshift.network.network import Network

@@ -76,3 +76,14 @@ def as_text(text: pl.Series) -> NDArray[Any]:
     for at in range(0, len(text), step):
         array[at : at + step] = text.slice(at, step).fill_null("").to_list()
     return array
+
+
+def stripped(key: str, kind: pl.DataType) -> pl.Expr:
+    """A column of any type as trimmed text, null where blank."""
+    column = pl.col(key)
+    if isinstance(kind, pl.List | pl.Array):
+        return column.cast(pl.List(pl.String)).list.join(" ")
+    if kind != pl.String:
+        return column.cast(pl.String)
+    trimmed = column.str.strip_chars()
+    return pl.when(trimmed != "").then(trimmed).alias(key)

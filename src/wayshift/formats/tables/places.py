@@ -10,7 +10,9 @@ from wayshift.core.errors import InputError
 from wayshift.core.files import PathLike
 from wayshift.formats.source import shown
 from wayshift.formats.tables import names
-from wayshift.formats.tables.table import Column, Rows, open_table
+from wayshift.formats.tables.header import Column
+from wayshift.formats.tables.opening import open_table
+from wayshift.formats.tables.rows import Rows, load_rows
 from wayshift.geo.places import Place, find_places
 from wayshift.geo.points import read_point
 from wayshift.geo.snapping import Snapper
@@ -53,7 +55,7 @@ def read_place_table(path: PathLike, encoding: str | None = None) -> PlaceTable:
     """It has `place` or `node`, `lat` and `lon`, or `x` and `y`; and perhaps `name` or `id`."""
     columns = place_columns("place", _PLACE, [""]) | {"name": Column(_LABEL)}
     needs = place_needs("place")
-    rows = open_table(path, columns, [*needs, ["name"]], encoding=encoding).load()
+    rows = load_rows(open_table(path, columns, [*needs, ["name"]], encoding=encoding))
     if not len(rows):
         raise InputError(f"{path}: the table has no rows.")
     placed = any(all(key in rows for key in keys) for keys in needs)

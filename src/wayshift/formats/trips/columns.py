@@ -13,8 +13,9 @@ from wayshift.core.errors import InputError
 from wayshift.core.units import SECONDS_IN, SPEED_WORDS, length_unit, time_unit
 from wayshift.formats.source import naming, shown
 from wayshift.formats.tables import names
-from wayshift.formats.tables.header import Columns, Needs, match_titles
-from wayshift.formats.tables.table import LINE, RAGGED, Column, Table, open_table
+from wayshift.formats.tables.header import Column, Columns, Needs, match_titles
+from wayshift.formats.tables.opening import open_table
+from wayshift.formats.tables.table import LINE, RAGGED, Table
 from wayshift.formats.tables.titles import length_unit_in, simplify, split_unit
 from wayshift.formats.trips.calendar import CALENDAR
 

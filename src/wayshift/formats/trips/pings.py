@@ -14,7 +14,8 @@ from wayshift.core.progress import report
 from wayshift.core.remarks import remark
 from wayshift.formats.source import naming, shown
 from wayshift.formats.tables import names
-from wayshift.formats.tables.table import RAGGED, Column, Table
+from wayshift.formats.tables.header import Column
+from wayshift.formats.tables.table import RAGGED, Table
 from wayshift.formats.tables.titles import simplify
 from wayshift.formats.trips.columns import (
     TIME,

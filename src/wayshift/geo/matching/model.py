@@ -64,7 +64,7 @@ class Model(NamedTuple):
     spread: float
     winding: float
     trust: float
-    blur: float  # the seconds that the noise is worth at the usual speed
+    time_noise: float  # the seconds that the noise is worth at the usual speed
     lightest: float  # the least weight of a unit of length
     junctions: float  # their usual penalty over a unit of length, which is high on a fine grid
     weight: Floats  # by edge
@@ -108,11 +108,11 @@ def detour_rate(model: Model, straight: float, taken: float) -> float:
 
 @inline
 def timing(model: Model, expected: float, taken: float) -> float:
-    z = np.log((expected + 2 * model.blur) / (taken + 2 * model.blur)) / model.spread
+    z = np.log((expected + 2 * model.time_noise) / (taken + 2 * model.time_noise)) / model.spread
     return (model.prior.early if z > 0 else model.prior.late) * np.log(1 + z * z / 4)
 
 
 @inline
 def longest(model: Model, taken: float) -> float:
     """The greatest expected time of a route that can have been driven in this time."""
-    return model.prior.fastest * (taken + model.blur)
+    return model.prior.fastest * (taken + model.time_noise)
