@@ -7,11 +7,12 @@ from cost_worlds import TOWN, error, log_of, noisy, surveyed
 from scipy import stats
 
 import wayshift as ws
-from wayshift.costs.batch import pooled_noise
+from wayshift.costs.known import Evidence
 from wayshift.costs.model import CostModel
+from wayshift.costs.noise import pooled_noise
 from wayshift.costs.sampling import Estimator
 from wayshift.costs.screening import Batch
-from wayshift.costs.shared import DRIFTS, Evidence, fit_shared
+from wayshift.costs.shared import DRIFTS, fit_shared
 from wayshift.costs.statistics import Statistics
 
 EDGES = len(TOWN.costs)

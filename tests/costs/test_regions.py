@@ -127,3 +127,13 @@ def test_without_coordinates_districts_are_still_compact():
         xy[district == each].var(axis=0).sum() * (district == each).mean() for each in set(district)
     )
     assert within < 0.2 * xy.var(axis=0).sum()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_outline_of_a_district_is_found_from_one_edge_in_seven(seed):
+    order, factor = nearest(300), np.ones(len(TOWN.costs))
+    factor[order[:300]] = 2.5
+    edges = np.random.default_rng(seed).choice(len(factor), 210, replace=False)
+    _, ratio = adapted(edges, factor, rows=1, seed=seed)
+    assert np.count_nonzero((ratio > 1.6) != (factor > 1)) < 70
+    assert np.median(ratio[order[:300]]) == pytest.approx(2.5, rel=0.12)

@@ -54,7 +54,10 @@ def test_regret_is_what_the_trips_cost_over_the_least():
     assert found.regret == pytest.approx(trips.paid / trips.least - 1) and found.regret > 0.1
 
 
-@pytest.mark.parametrize(("method", "session"), [(ws.Detect(revisit=20), None), ("repair", 50)])
+@pytest.mark.parametrize(
+    ("method", "session"),
+    [(ws.Detect(revisit=20), None), ("repair", 50), (ws.Repair(tolerance=0), None)],
+)
 def test_a_jam_and_its_end_are_both_detected(method, session):
     found = ws.track(OLD, JAMMED, method, 500, starts="chosen", session=session)
     assert len(found.delays) == 2 and found.delays.max() <= 100

@@ -9,7 +9,7 @@ import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.units import EPOCH
-from wayshift.costs.batch import NOTABLE
+from wayshift.costs.edge_update import NOTABLE
 from wayshift.costs.model import CostModel
 from wayshift.costs.regions import Region, Residuals, find_regions
 from wayshift.network.ids import spell

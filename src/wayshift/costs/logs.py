@@ -169,9 +169,9 @@ def _take_rows(
     if exact:
         batch = Batch.of(Statistics.of_rows(rows.edge, rows.cost, len(model.mean)))
     elif rows.vehicles is None:
-        batch = screened(rows.edge, rows.cost, model.mean, model.prior)
+        batch = screened(rows.edge, rows.cost, model)
     else:
-        batch = screened_means(rows.edge, rows.cost, rows.vehicles, model.mean, model.prior)
+        batch = screened_means(rows.edge, rows.cost, rows.vehicles, model)
     after = Estimator(model, known=model.known(other_unit)).posterior(batch).model
     lone = batch.edges[batch.delays.rows == 1]
     lone = lone[batch.mean[batch.delays.rows == 1] > fault_bound(model.prior) * after.mean[lone]]

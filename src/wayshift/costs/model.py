@@ -10,12 +10,13 @@ from wayshift.core.units import DAY, SECONDS_IN, conversion, length_unit, time_u
 from wayshift.costs import forecast
 from wayshift.costs.conditions import Conditions
 from wayshift.costs.failures import ATTEMPTS, Attempts, failure_chance
+from wayshift.costs.known import Known
 from wayshift.costs.library import Library, Situation
 from wayshift.costs.prior import Prior
 from wayshift.costs.refit import refit
 from wayshift.costs.repricing import reprice
 from wayshift.costs.scales import Scales
-from wayshift.costs.shared import MAP_ERROR, Known
+from wayshift.costs.shared import MAP_ERROR
 from wayshift.costs.state import FREE, STATE, States, new_states
 from wayshift.costs.timeline import Timeline
 from wayshift.costs.twins import share
@@ -158,14 +159,6 @@ class CostModel:
         """That an attempt at this edge fails, at a time in seconds on the local clock."""
         return float(failure_chance(self.attempts[edge], self.prior, time + self.lead))
 
-    def previous_costs(self) -> Floats:
-        """By edge: what it cost before its last lasting change, or now if it has had none."""
-        if self.stored_states is None:
-            return self.mean
-        states = self.stored_states
-        shift = (states["previous"] - states["level"]) * (states["previous_variance"] > 0)
-        return np.asarray(self.mean * np.exp(shift))
-
     def interval(
         self, edges: Ints, cost: float, moments: tuple[Floats, Floats] | None = None
     ) -> tuple[float, float]:
@@ -281,7 +274,7 @@ class CostModel:
             model.reprice(repriced, network.costs[repriced])
         model.nominal = network.costs
         if edges is not None and self.library.situations:
-            model.library = self.library.carried(edges, model.situation)
+            model.library = self.library.carried(edges, len(self.mean), model.situation)
         return model
 
     def _loadings(self, edges: Ints | slice) -> Floats | float:

@@ -17,6 +17,8 @@ class Prior(NamedTuple):
     noise: float = math.log1p(0.3**2)  # * variance of one traversal, on a typical edge
     noise_weight: float = 1.0  # * traversals that `noise` counts for beside an edge's own
     correlation: float = 0.0  # * of the noise on the edges of one trip
+    common_noise: float = 0.0  # * variance of what probes taken one after another share
+    common_memory: float = 100.0  # * the probes in which that falls to 1/e
     overhead: float = 0.0  # * what a trip known by its ends takes beyond its path, in cost units
 
     fluctuation_share: float = 0.15  # * of the noise: the part that traversals close in time share
@@ -34,6 +36,8 @@ class Prior(NamedTuple):
 
     lasting_odds: float = 0.03  # that a change lasts, against its being a long incident
     lasting_chance: float = 5e-4  # of a lasting change between two reports that have no date
+    change_rate: float = 2e-5  # * of change points in a run, by the sample
+    faster_share: float = 1.0  # * of those: the share at which some road became faster than ever
     return_odds: float = 20.0  # of a return to an edge's previous level, against a new level
     return_chance: float = 0.3  # of such a return between two batches that have no dates
 
@@ -44,6 +48,7 @@ class Prior(NamedTuple):
     rising_share: float = 0.85  # of incidents
 
     outlier_chance: float = 0.02  # that one traversal is held up, or is oddly quick
+    tail_chance: float = 1e-5  # * that one takes thrice the mean, where no row is screened out
     slow_share: float = 0.6  # of those
     outlier: float = 1.2  # the mean and the variance of the size of that
     outlier_variance: float = 1.44

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from wayshift.core.arrays import Floats
 from wayshift.core.units import DAY
 from wayshift.costs.conditions import Conditions
+from wayshift.costs.known import Known
 from wayshift.costs.prior import Prior
 from wayshift.costs.scales import Scales
-from wayshift.costs.shared import Known
 from wayshift.costs.state import States
 from wayshift.costs.timeline import PERIODS, Timeline
 from wayshift.costs.traversals import take_traversals

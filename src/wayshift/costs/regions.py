@@ -15,7 +15,7 @@ it is that each was made because its own edge changed.
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,10 +24,11 @@ from wayshift.core.jit import kernel
 from wayshift.costs.filtering import normal
 from wayshift.costs.scales import CLASSES, Scales
 
-_EXPECTED = 0.03  # groups of each scale that shift between two batches
+EXPECTED = 0.03  # groups of each scale that shift between two batches
+UNEVEN = 0.4  # of a local shift: the deviation of one edge's share in it
 _BUNCHED = 1.0  # the log likelihood ratio from which silent parts are left alone
 _SELECTED = 0.6  # reports made because their edge changed, times the density of that change
-_SCALE, _WHOLE_SCALE = 0.3, 0.1  # of the Cauchy prior on a shift: of a part, and of the whole
+_SCALE, WHOLE_SCALE = 0.3, 0.1  # of the Cauchy prior on a shift: of a part, and of the whole
 _ANNEALING = (4.0, 0.36, 0.09, 0.01, 0.0)  # variances added in turn, to find the main mode
 _LEAST_VARIANCE = 0.005**2
 
@@ -48,7 +49,13 @@ class Region:
     shift: float  # in log cost
     variance: float  # of the shift
     depth: int = 0
+    score: float = 0.0  # the log posterior odds that it shifted
     reach: Flags | None = None  # by smallest district; None for all
+
+    @property
+    def is_whole(self) -> bool:
+        """It is the whole network."""
+        return self.scale == "district" and not self.depth and bool(np.all(self.reach))
 
     def members(self, scales: Scales, edges: Ints | slice = slice(None)) -> Flags:
         """By edge, or by one of `edges`: whether it lies in the region."""
@@ -60,10 +67,15 @@ class Region:
         return (label == self.number) & (True if self.reach is None else self.reach[leaves])
 
 
+def density(miss: Any, variance: Any) -> Floats:
+    return np.asarray(np.exp(-0.5 * miss**2 / variance) / np.sqrt(math.tau * variance))
+
+
 def find_regions(
     scales: Scales, residuals: Residuals, streets: bool = True, deepest: int | None = None
 ) -> list[Region]:
-    """Districts first; then classes of road, and then streets, on what those leave.
+    """Districts and classes of road, in whichever order scores higher, and then streets. Each is
+    fitted to what the earlier ones leave.
 
     With `deepest`, it looks only for districts, down to that depth.
     """
@@ -74,8 +86,11 @@ def find_regions(
     found = _districts(scales, residuals, within, scales.depth if deepest is None else deepest)
     classes = scales.classes[residuals.edges]
     if deepest is None and classes.min() < classes.max():
-        odds = np.full(CLASSES, math.log(_EXPECTED / CLASSES))
+        odds = np.full(CLASSES, math.log(EXPECTED / CLASSES))
         found += _flat("class", classes, odds, _without(scales, residuals, found))[0]
+        if other := _flat("class", classes, odds, residuals)[0]:
+            other += _districts(scales, _without(scales, residuals, other), within, scales.depth)
+            found = max(found, other, key=lambda regions: sum(each.score for each in regions))
     if deepest is None and streets:
         found += _streets(scales, _without(scales, residuals, found))
     return [replace(region, reach=within) for region in found]
@@ -91,7 +106,7 @@ def _streets(scales: Scales, residuals: Residuals) -> list[Region]:
         scales.streets[residuals.edges], return_inverse=True, return_counts=True
     )
     missed = count * (1 - count / scales.street_sizes[numbers])
-    odds = math.log(_EXPECTED / len(scales.street_sizes)) - missed
+    odds = math.log(EXPECTED / len(scales.street_sizes)) - missed
     found = _flat("street", street, odds, residuals)[0]
     return [replace(region, number=int(numbers[region.number])) for region in found]
 
@@ -161,7 +176,7 @@ def _districts(scales: Scales, residuals: Residuals, within: Flags, deepest: int
     chosen: list[Region] = []
     best = np.zeros(4 ** (deepest + 1))  # by district of the depth below: its best total
     for depth in range(deepest, -1, -1):
-        odds = math.log(_EXPECTED / 4**depth) - _bunching(reports, sizes, 4**depth)[0]
+        odds = math.log(EXPECTED / 4**depth) - _bunching(reports, sizes, 4**depth)[0]
         split = best.reshape(-1, 4).sum(axis=1)
         label = leaves >> 2 * (scales.depth - depth)
         whole, gain = _flat("district", label, odds - split, residuals, depth)
@@ -179,14 +194,16 @@ def _flat(
     score_groups(
         *group(label, len(odds)),
         residuals,
-        _SCALE if len(odds) > 1 else _WHOLE_SCALE,
+        _SCALE if len(odds) > 1 else WHOLE_SCALE,
         shift,
         variance,
         score,
     )
     score += odds
     chosen = np.flatnonzero(score > 0).tolist()
-    return [Region(scale, at, shift.item(at), variance.item(at), depth) for at in chosen], score
+    return [
+        Region(scale, at, shift.item(at), variance.item(at), depth, score.item(at)) for at in chosen
+    ], score
 
 
 def _without(scales: Scales, residuals: Residuals, regions: list[Region]) -> Residuals:

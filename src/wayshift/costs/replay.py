@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.jit import inline, kernel
 from wayshift.core.units import HOUR
-from wayshift.costs.batch import remember
+from wayshift.costs.edge_update import remember
 from wayshift.costs.filtering import SETTLED, advance, settle, traverse
 from wayshift.costs.history import Series, weight_of
 from wayshift.costs.prior import Prior

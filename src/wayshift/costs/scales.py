@@ -15,6 +15,7 @@ _SMALLEST_DISTRICT = 6  # edges, about
 _DEEPEST = 7
 _SPEED_STEP = 0.25  # between classes of road, in log speed
 _LONGEST_STREET = 8  # edges
+_AXES = 8
 _STRAIGHT = math.cos(math.radians(30))
 
 
@@ -33,6 +34,18 @@ class Scales:
     def districts(self, depth: int) -> Ints:
         """The 4 ** depth districts of one size."""
         return self.leaves >> 2 * (self.depth - depth)
+
+    def radius(self, depth: int) -> float:
+        """About that of a district."""
+        return float(np.ptp(self.positions, axis=0).mean()) / 2 ** (depth + 1) + 1e-100
+
+    @cached_property
+    def groups(self) -> list[Ints]:
+        """Each edge's group at every scale, from the widest down."""
+        heading = self.headings()
+        axis = np.rint(np.arctan2(*heading.T) * (_AXES / math.pi)).astype(np.int32) % _AXES
+        districts = [self.districts(depth) for depth in range(2, self.depth, 2)]
+        return [self.classes, axis, *districts, self.roads()[0], self.streets]
 
     @cached_property
     def leaves(self) -> Ints:
@@ -72,13 +85,20 @@ class Scales:
     def roads(self) -> tuple[Ints, Ints]:
         """Each edge's road, and its place along it. The edges of a road carry straight on or,
         without coordinates, meet at no junction."""
-        network, count = self.network, len(self._nominal)
-        onward, road, place = np.full((3, count), -1, np.int32)
-        entered = np.zeros(count, bool)
-        leaving = group(network.tail, len(network.nodes))
-        _link_roads(network.tail, network.head, *leaving, self.headings(), onward, entered)
-        _number_roads(onward, entered, road, place)
+        road, place = np.full((2, len(self._nominal)), -1, np.int32)
+        entered = np.zeros(len(road), bool)
+        entered[self.onward[self.onward >= 0]] = True
+        _number_roads(self.onward, entered, road, place)
         return road, place
+
+    @cached_property
+    def onward(self) -> Ints:
+        """By edge: the one that continues it along its road, or -1."""
+        network, count = self.network, len(self._nominal)
+        onward, leaving = np.full(count, -1, np.int32), group(network.tail, len(network.nodes))
+        entered = np.zeros(count, bool)
+        _link_roads(network.tail, network.head, *leaving, self.headings(), onward, entered)
+        return onward
 
     def headings(self) -> Reals:
         """By edge: a unit vector, or zero if there are no coordinates."""

@@ -7,7 +7,7 @@ delay, while the delays that recur beside it count towards the mean.
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,10 +15,12 @@ from wayshift.core.arrays import Floats, Ints, offsets
 from wayshift.core.jit import inline, kernel
 from wayshift.costs.filtering import normal, outlier_density
 from wayshift.costs.prior import Prior
+from wayshift.costs.state import States
 from wayshift.costs.statistics import Statistics
 
 _MEDIAN_OF = 31  # rows an edge, at most
 _MAD = 0.6745  # the median absolute deviation of a standard normal
+_COMMON, _Z_COMMON = 0.05, 1.96  # a share of the rows, and the normal deviation that it exceeds
 _POOLED_WEIGHT = 12  # rows that the pooled deviation counts for beside an edge's own
 _MOST_REPEATS = 2_000_000  # of rows that are means over vehicles; or three a row
 _NEAR_ZERO = 0.02  # of a typical duration: added before logarithms, since a duration may be 0
@@ -54,13 +56,22 @@ class Batch:
         return cls(edges, count, seen.mean[edges], seen.scatter[edges], delays, False, edges[:0])
 
 
-def screened(edge: Ints, cost: Floats, expected: Floats, prior: Prior) -> Batch:
-    """`expected`, by edge, settles which half of an edge's rows is ordinary if they are split."""
-    by_edge = np.bincount(edge, minlength=len(expected))
+class Earlier(Protocol):
+    """The model before the batch."""
+
+    mean: Floats  # settles which half of an edge's rows is ordinary, if they are split
+    prior: Prior
+
+    def states_of(self, edges: Ints) -> States: ...
+
+
+def screened(edge: Ints, cost: Floats, earlier: Earlier) -> Batch:
+    by_edge, prior = np.bincount(edge, minlength=len(earlier.mean)), earlier.prior
     edges = np.flatnonzero(by_edge)
     place = (np.cumsum(by_edge > 0, dtype=np.int32) - 1)[edge]
     rows = by_edge[edges]
-    bounds = _ordinary_range(place, cost, rows, expected[edges], prior)
+    noise = earlier.states_of(edges)["noise"]
+    bounds = _ordinary_range(place, cost, rows, earlier.mean[edges], noise, prior)
     sums, odd = np.zeros((len(edges), 3)), np.empty(len(cost), bool)
     _sum_ordinary(place, cost, bounds, sums, odd)
 
@@ -86,14 +97,12 @@ def screened(edge: Ints, cost: Floats, expected: Floats, prior: Prior) -> Batch:
     return Batch(edges, ordinary.count, ordinary.mean, ordinary.scatter, delays, True, odd[~kept])
 
 
-def screened_means(
-    edge: Ints, cost: Floats, vehicles: Floats, expected: Floats, prior: Prior
-) -> Batch:
+def screened_means(edge: Ints, cost: Floats, vehicles: Floats, earlier: Earlier) -> Batch:
     """For rows that are means. Each is repeated for its vehicles, and then counts as one row."""
     room = max(_MOST_REPEATS, 3 * len(edge))
     repeats = np.maximum(np.rint(vehicles * min(room / vehicles.sum(), 1)), 1).astype(int)
     row = np.repeat(np.arange(len(edge)), repeats)
-    batch = screened(edge[row], cost[row], expected, prior)
+    batch = screened(edge[row], cost[row], earlier)
     part = np.bincount(edge)[batch.edges] / batch.delays.rows
     count = np.maximum(np.rint(batch.count * part), 1).astype(np.int64)
     delays = Delays(*(each * part for each in batch.delays))
@@ -109,7 +118,7 @@ def fault_bound(prior: Prior) -> float:
 
 
 def _ordinary_range(
-    place: Ints, cost: Floats, rows: Ints, expected: Floats, prior: Prior
+    place: Ints, cost: Floats, rows: Ints, expected: Floats, noise: Floats, prior: Prior
 ) -> Floats:
     """By reported edge: the lowest and the highest cost that is no outlier."""
     stride = -(-rows // _MEDIAN_OF)
@@ -130,8 +139,12 @@ def _ordinary_range(
     own = sample[first[:-1] + (size - 1) // 2] / _MAD
     pooled = float(np.median(own[size > 4])) if (size > 4).any() else 0.0
     variance = (size * own**2 + _POOLED_WEIGHT * pooled**2) / (size + _POOLED_WEIGHT)
+    # Delays that many rows have, as at traffic lights, are no outliers but part of the noise.
+    repeated = sample[np.repeat(size > 1, size)]
+    common = np.quantile(repeated, 1 - _COMMON) / _Z_COMMON if len(repeated) > 100 else 0.0
+    variance = np.maximum(np.maximum(variance, noise), max(Prior().noise, common**2))
     bounds = np.empty((len(rows), 2))
-    _outlier_bounds(np.maximum(variance, Prior().noise) * (1 + 1 / size), prior, bounds)
+    _outlier_bounds(variance * (1 + 1 / size), prior, bounds)
     return np.asarray(np.exp(centre[:, None] + bounds) - lift)
 
 

@@ -2,7 +2,8 @@
 
 An edge's log mean cost has moved by
 
-    factor * loading + slopes @ trends + its regions' shifts + normal(0, drift)
+    factor * loading + slopes @ trends + its regions' shifts + its groups' effects
+    + normal(0, drift)
 
 and it may also have jumped, up or down. Jumps come at a rate with three causes: one for any edge,
 one in proportion to the edge's exposure, and one beside another jump. All of these are fitted to
@@ -12,28 +13,30 @@ what was known before.
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
+from wayshift.costs.areas import Area, find_areas
+from wayshift.costs.effects import Effects
+from wayshift.costs.known import Evidence, Known
 from wayshift.costs.prior import Prior
 from wayshift.costs.regions import (
+    UNEVEN,
     Region,
     Residuals,
-    find_regions,
+    density,
     reach,
     selected_density,
     shifts_of,
 )
-from wayshift.costs.scales import Scales
-from wayshift.costs.state import FREE, States
+from wayshift.costs.state import FREE
 
 DRIFTS = np.array([0, 0.03, 0.06, 0.1, 0.15, 0.21, 0.28, 0.38, 0.5, 0.65, 0.85, 1.1, 1.5]) ** 2
 MAP_ERROR = 0.3  # the deviation of the log factor between a map's costs and real ones in its unit
 LEAST_SPREAD = 0.02**2  # noisy samples cannot show nominal costs to be exact
 
-_ROUNDS = 4
+_ROUNDS = 2
 _FITTED, _DRIFT_FITTED = 50_000, 3000  # edges enough to fit what is shared, and the drift
 _UNIT_RANGE = 12.0  # of the log factor between two units
 _JUMP_WEIGHT = 3.0  # edges that the prior size of a jump counts for
@@ -42,58 +45,7 @@ _JUMPS, _EXPOSURES = np.array([1.0, 1.5, 1.2]), np.array([0.1, 0.15, 2.0])
 _ROUTINE = np.array([0.05, 0.05, 1.0])  # of those shapes, where no change is being looked for
 _MORE_NOISE = (0.0, 0.25)  # as a share of the variance of the evidence
 _SHOWN = np.array([0.3, 0.3, 2.0])  # exposures with no jump, behind the rates that move estimates
-_UNEVEN = 0.4  # of a local shift: the deviation of one edge's share in it
 _TOWN = 20_000  # edges: past this, the prior on jumps anywhere gives way sooner to evidence
-
-
-class Evidence(NamedTuple):
-    """By reported edge: a normal observation of its log mean cost."""
-
-    edges: Ints
-    y: Floats
-    variance: Floats
-    lone: Flags  # it rests on one row, which may be an outlier
-
-
-@dataclass(frozen=True, eq=False)
-class Known:
-    """What the model knew before the batch."""
-
-    states: States
-    nominal: Floats
-    scales: Scales
-    prior: Prior
-    informed: bool  # an earlier batch has fitted how real costs relate to nominal ones
-    other_unit: float  # the probability that the evidence is not in the unit of the states
-
-    def after(self, states: States, prior: Prior) -> "Known":
-        """Once a batch has given these."""
-        return replace(self, states=states, prior=prior, informed=True, other_unit=0.0)
-
-    def centre(self, edges: Ints | slice) -> Floats:
-        """The expected log mean cost, had the edge no variance that is yet to be fitted."""
-        level, noise = self.states["level"][edges], self.states["noise"][edges]
-        return np.asarray(level + noise / 2 + self.unfitted(edges) / 2)
-
-    def unfitted(self, edges: Ints | slice) -> Any:
-        """The variance that is only the prior's guess at the spread."""
-        if self.informed:
-            return 0.0
-        return self.states["level_variance"][edges] * (self.states["count"][edges] == 0)
-
-    def variance(self, edges: Ints | slice) -> Floats:
-        return np.asarray(self.states["level_variance"][edges] - self.unfitted(edges), float)
-
-    def trends(self, edges: Ints | slice) -> Floats:
-        """Two rows by edge: the way back to the scaled nominal cost, and the way to the average."""
-        some = np.arange(0, len(self.nominal), len(self.nominal) // 5000 + 1)
-        some = some[(self.nominal[some] > 0) & (self.states["level"][some] > FREE + 20)]
-        centre, nominal = self.centre(edges), self.nominal[edges]
-        if not len(some):
-            return np.zeros((2, len(centre)))
-        average, factor = self.centre(some).mean(), -np.log(self.nominal[some]).mean()
-        back = np.log(np.maximum(nominal, 1e-100)) + factor + average - centre
-        return np.array([back * (nominal > 0), average - centre])
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +59,8 @@ class Shared:
     loading: float | None = None  # on the factor, if it is the same for all edges
     reach: Flags | None = None  # by smallest district: the drift and the trends hold there
     regions: list[Region] = field(default_factory=list)
+    areas: list[Area] = field(default_factory=list)
+    effects: Effects | None = None
     rates: Floats = field(default_factory=lambda: np.tile(_JUMPS / _EXPOSURES, (2, 1)))
     shown: Floats = field(default_factory=lambda: np.zeros((2, 3)))  # the rates that were seen
     jumped: tuple[Ints, Ints] = (np.zeros(0, int), np.zeros(0, int))  # clearly: up, and down
@@ -115,29 +69,33 @@ class Shared:
         own = known.states["shared"][edges].astype(float)
         return own if self.loading is None else np.full(len(own), self.loading)
 
-    def moves(self, known: Known) -> tuple[Floats, Floats]:
-        """By edge: the shift of its log cost, and its loading on the error of that shift."""
+    def moves(self, known: Known) -> tuple[Floats, Floats, Floats]:
+        """By edge: the shift of its log cost, its loading on the error of that shift, and the
+        variance of its own change."""
         loadings = self.loadings(known, slice(None))
         shift, error = self.slopes[0] * loadings, self.factor_deviation * loadings
         if self.slopes[1:].any():
             shift += self.slopes[1:] @ known.trends(slice(None)) * self._reached(known)
+        if self.effects:
+            shift += self.effects.shifts(len(shift)) * self._reached(known)
+        drift = np.full(len(shift), self.drift) * self._reached(known)
+        parts = [area.moves(known.scales) for area in self.areas]
         if self.regions:
-            regional, variance = shifts_of(known.scales, self.regions)
-            shift, error = shift + regional, np.sqrt(error**2 + variance)
-        return shift, error
-
-    def drifts(self, known: Known) -> Floats:
-        """By edge: the drift, and the variance of its own part in a shift of part of the map."""
-        local = [r for r in self.regions if r.depth or r.scale != "district" or not np.all(r.reach)]
-        return (
-            self.drift * self._reached(known) + (_UNEVEN * shifts_of(known.scales, local)[0]) ** 2
-        )
+            local = [region for region in self.regions if not region.is_whole]
+            uneven = (UNEVEN * shifts_of(known.scales, local)[0]) ** 2
+            parts.append((*shifts_of(known.scales, self.regions), uneven))
+        for regional, variance, own in parts:
+            shift, error, drift = shift + regional, np.sqrt(error**2 + variance), drift + own
+        return shift, error, drift
 
     def _reached(self, known: Known) -> Flags | bool:
         return True if self.reach is None else self.reach[known.scales.leaves]
 
     def beside(self, known: Known, edges: Ints | slice = slice(None)) -> Flags:
-        """Two rows by edge: it leads on from, or into, one that clearly jumped up, or down."""
+        """Two rows by edge: it leads on from, or into, one that clearly jumped up, or down.
+
+        A jam spreads into side streets. A faster road has none, and goes on only at its ends.
+        """
         network = known.scales.network
         tail, head = network.tail[edges], network.head[edges]
         found = np.zeros((2, len(tail)), bool)
@@ -146,22 +104,32 @@ class Shared:
                 entered, left = np.zeros((2, len(network.nodes)), bool)
                 entered[network.head[jumped]] = left[network.tail[jumped]] = True
                 found[side] = entered[tail] | left[head]
+                if side:
+                    at_end = (entered & ~left)[tail] | (left & ~entered)[head]
+                    found[side] &= at_end | np.isin(np.arange(len(network.tail))[edges], jumped)
         return found
 
 
-def fit_shared(known: Known, evidence: Evidence, exposure: Floats | None = None) -> Shared:
-    """`exposure` has two rows by edge, each summing to 1: where a rise, or a fall, would matter."""
+def fit_shared(
+    known: Known, evidence: Evidence, exposure: Floats | None = None, spread: float = 0.0
+) -> Shared:
+    """`exposure` has two rows by edge, each summing to 1: where a rise, or a fall, would matter.
+
+    The edges are known to have moved by a variance of at least `spread`.
+    """
     priced = (known.states["level"][evidence.edges] > FREE + 20) & (evidence.y > FREE + 20)
     rows = np.flatnonzero(priced)
     stride = len(rows) // _FITTED + 1
     fit = _Fit(known, Evidence._make(part[rows[::stride]] for part in evidence), exposure, stride)
     for turn in range(_ROUNDS if len(rows) else 0):
-        fit.improve(with_regions=turn % 2 == 1)
-    return fit.shared
-
-
-def density(miss: Any, variance: Any) -> Floats:
-    return np.asarray(np.exp(-0.5 * miss**2 / variance) / np.sqrt(math.tau * variance))
+        # Drift would explain any region away, so a model that knows its costs tries regions first.
+        early = known.informed and not turn
+        fit.improve(with_regions=early)
+        fit.improve(with_regions=not early)
+        if not (fit.shared.drift or fit.shared.regions or fit.shared.areas):
+            break  # jumps alone are fitted by now
+    unexplained = spread - float(fit.fitted().var()) if len(rows) else 0.0
+    return replace(fit.shared, drift=max(fit.shared.drift, unexplained))
 
 
 def likeliest_drift(log_likelihood: Floats, informed: bool) -> float:
@@ -221,21 +189,22 @@ class _Fit:
         drift = 0.0 if known.informed else prior.spread
         slopes = np.array([factor / (loading or 1), 0.0, 0.0])
         # A learner that chooses its samples is looking for a change; a log may well hold none.
-        self.shapes = _JUMPS * (1.0 if exposure is not None or not known.informed else _ROUTINE)
-        rates = np.tile(self.shapes / _EXPOSURES, (2, 1))
+        shapes = _JUMPS * (1.0 if exposure is not None or not known.informed else _ROUTINE)
+        shapes = shapes * np.array([[1, 1, 1], [prior.faster_share, prior.faster_share, 1]])
+        rates, weight = shapes / _EXPOSURES, np.array([min(1.0, _TOWN / count), 1.0, 1.0])
+        self.shapes, self.exposures = weight * shapes, weight * _EXPOSURES
         self.shared = Shared(prior, drift, slopes, loading=loading, rates=rates)
         # A learner that chooses its samples will look at the silent parts if they may have drifted.
         if known.informed and exposure is None:
             self.shared = replace(self.shared, reach=reach(known.scales, edges))
         self.columns = np.vstack([self.shared.loadings(known, edges), known.trends(edges)])
-        self.regional = np.zeros(len(edges))
+        self.regional, self.grouped = np.zeros((2, len(edges)))
 
         self.causes = np.full((2, 3, len(edges)), 1 / count)
         self.exposed = exposure is not None
         if exposure is not None:
             self.causes[:, 1] = exposure[:, edges]
         self.causes[:, 2] = 0
-        self.rate_weight = np.array([min(1.0, _TOWN / count), 1.0, 1.0])
         previous, spread = known.states["previous"][edges], known.states["previous_variance"][edges]
         miss = self.change + known.states["level"][edges] - previous
         back = prior.return_chance * (spread > 0) * density(miss, seen.variance + spread)
@@ -252,11 +221,14 @@ class _Fit:
         total = steady + jumps.sum(axis=0) + self.otherwise
         self._fit_jumps(jumps / total)
         self._fit_slopes(steady / total)
+        self._fit_effects(steady / total)
+
+    def fitted(self) -> Floats:
+        return np.asarray(self.shared.slopes @ self.columns + self.regional + self.grouped)
 
     def _miss(self) -> Floats:
         """Drift alone leaves the mean cost as it is, so it lowers the expected logarithm."""
-        shared = self.shared
-        return self.change - shared.slopes @ self.columns - self.regional + shared.drift / 2
+        return self.change - self.fitted() + self.shared.drift / 2
 
     def _rates(self) -> Floats:
         return np.asarray((self.shared.rates[:, :, None] * self.causes).sum(axis=1))
@@ -281,10 +253,25 @@ class _Fit:
 
     def _fit_regions(self) -> None:
         known, own = self.known, 0.2 * self._chances()[1].sum(axis=0)
-        value, variance = self._miss() + self.regional, self.variance + self.shared.drift
-        regions = find_regions(known.scales, Residuals(self.edges, value, variance, own))
+        own = np.maximum(own, selected_density(len(own)))
+        value = self._miss() + self.regional + self.grouped
+        variance = self.variance + self.shared.drift + self.grouped.var()
+        residuals = Residuals(self.edges, value, variance, own)
+        areas, regions = find_areas(known.scales, residuals)
         self.regional = shifts_of(known.scales, regions, self.edges)[0]
-        self.shared = replace(self.shared, regions=regions)
+        self.regional += sum(area.lift(area.inside) for area in areas)
+        self.shared = replace(self.shared, regions=regions, areas=areas)
+        if regions or areas:  # they take over from the groups' effects
+            steady = density(value - self.regional, variance)
+            self._fit_effects(steady / (steady + own))
+
+    def _fit_effects(self, weight: Floats) -> None:
+        effects, residual = None, self._miss() + self.grouped
+        if drift := self.shared.drift:
+            groups = self.known.scales.groups
+            effects = Effects.of(groups, self.edges, residual, weight / (self.variance + drift))
+        self.grouped = effects.left_out if effects else np.zeros(len(residual))
+        self.shared = replace(self.shared, effects=effects)
 
     def _fit_drift(self, otherwise: Floats) -> None:
         some, drifts = slice(None, None, len(self.edges) // _DRIFT_FITTED + 1), DRIFTS[:, None]
@@ -303,13 +290,11 @@ class _Fit:
         shared, start = self.shared, Prior()
         blame = shared.rates * (self.causes * (weight / self._rates())[:, None]).sum(axis=2)
         exposed = (self.causes * self._chances()[0]).sum(axis=2)
-        rates = (self.shapes * self.rate_weight + self.stride * blame) / (
-            _EXPOSURES * self.rate_weight + self.stride * exposed
-        )
-        # Jumps anywhere are left out: reports may have been made where the trouble is.
+        rates = (self.shapes + self.stride * blame) / (self.exposures + self.stride * exposed)
         found = np.maximum(2 * weight - 1, 0).sum(axis=1, keepdims=True)
         shown = self.stride * blame / (_SHOWN + self.stride * exposed) * found**2 / (found**2 + 1)
-        shown *= [0, self.exposed, 1]
+        # A log may have been taken where the trouble is, so its jumps speak only for their sides.
+        shown *= [self.exposed, self.exposed, 1]
         size = np.clip(self._miss() * [[1], [-1]], -4, 4)
         usual = np.array([[start.rise, start.fall], [start.rise_variance, start.fall_variance]])
         total = weight.sum(axis=1) + _JUMP_WEIGHT
@@ -320,7 +305,8 @@ class _Fit:
             ("rise", "fall", "rise_variance", "fall_variance"), [*mean, *spread], strict=True
         )
         prior = shared.prior._replace(**{name: float(value) for name, value in sizes})
-        jumped = self.edges[weight[0] > 0.7], self.edges[weight[1] > 0.7]
+        together = np.maximum(self.regional, self.change) < -prior.fall / 2  # as along a street
+        jumped = self.edges[weight[0] > 0.7], self.edges[(weight[1] > 0.6) | together]
         self.shared = replace(shared, prior=prior, rates=rates, shown=shown, jumped=jumped)
         self.causes[:, 2] = self.shared.beside(self.known, self.edges)
 

@@ -145,7 +145,11 @@ def moments(state: Any, prior: Prior, elapsed: float, fluctuating: bool) -> tupl
     spread += state.delay_squares / (max(state.count, 1.0) + state.delay) ** 2
     mean = calm = usual * (1 + delay)
     if chance:
-        mean += chance * (lognormal_mean(state.disturbed, state.disturbed_variance + noise) - calm)
+        apart = lognormal_mean(state.disturbed, state.disturbed_variance + noise) - calm
+        mean += chance * apart
         spread += chance * (state.disturbed_variance - spread)
         spread += chance * (1 - chance) * (state.disturbed - centre) ** 2
+        if mean > 0:  # a rare jump that lasts is too far out for logarithms to describe
+            rare = state.lasting * (1 - chance) * (apart / mean) ** 2
+            spread = np.maximum(spread, math.log1p(rare))
     return mean, mean**2 * math.expm1(min(spread, _WIDEST))

@@ -72,5 +72,8 @@ def centre(count: Ints, total: Floats, squares: Floats) -> None:
     for at in range(len(count)):
         if count[at]:
             mean = total[at] / count[at]
-            scatter, rounding = squares[at] - total[at] * mean, 4e-16 * count[at] * squares[at]
+            scatter, rounding = (
+                squares[at] - total[at] * mean,
+                max(4e-16 * count[at], 1e-11) * squares[at],
+            )
             total[at], squares[at] = mean, scatter if scatter > rounding else 0.0

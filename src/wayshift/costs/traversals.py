@@ -14,11 +14,12 @@ from wayshift.costs.batch import Update
 from wayshift.costs.change_points import Segmentation, Segmenter
 from wayshift.costs.conditions import outlooks
 from wayshift.costs.history import Series
+from wayshift.costs.known import Evidence, Known
 from wayshift.costs.prior import Prior
 from wayshift.costs.regions import shifts_of
 from wayshift.costs.replay import Anchor, Start, over_all_edges, replay
 from wayshift.costs.scales import Scales
-from wayshift.costs.shared import Evidence, Known, fit_shared
+from wayshift.costs.shared import fit_shared
 from wayshift.costs.state import States
 from wayshift.costs.timeline import Timeline
 from wayshift.costs.weekly import (

@@ -12,9 +12,10 @@ from wayshift.core.arrays import NO_PAIR, Floats, Ints, aligned
 from wayshift.core.errors import InputError
 from wayshift.core.random import stream
 from wayshift.costs.model import CostModel
-from wayshift.costs.sampling import Estimator, Posterior
-from wayshift.costs.screening import Batch, screened
+from wayshift.costs.sampling import Posterior
+from wayshift.costs.splitting import Rows
 from wayshift.costs.statistics import Statistics
+from wayshift.costs.stream import Stream
 from wayshift.loop.episodes import CLOCK, EPISODE, EXHAUSTED, FAILED, Limits, Nothing, run_episodes
 from wayshift.loop.q_table import QTable, rescan_all
 from wayshift.loop.rules import ListedProbes, UniformStarts
@@ -101,7 +102,7 @@ class Run:
         self._clock, self._log = np.zeros(1, CLOCK), np.zeros(_LOG_LENGTH, EPISODE)
         self._clock["state"] = -1
         self._watchers = watchers
-        self._estimator: Estimator | None = None
+        self.stream: Stream | None = None
         self._due: list[tuple[int, int]] = []
         self._slice = 16  # steps
         self.steps = self.episodes = 0
@@ -151,23 +152,23 @@ class Run:
         """What this run has seen of each edge."""
         return statistics_of_tally(self.task, self.tally)
 
-    def set_exposure(self, exposure: Floats) -> None:
-        """Tell the estimator where the traffic is.
-
-        There are two rows by edge: where a slower edge, and a faster one, would matter.
-        """
-        self._estimator = Estimator(self.belief, exposure)
-
     def posterior(self) -> Posterior:
-        """All that this run's samples say about the edges so far."""
-        self._estimator = self._estimator or Estimator(self.belief)
-        edges, costs = (self.sampler and self.sampler.measured) or ((), ())
-        if edges:
-            rows = np.array(edges, np.int32), np.array(costs)[: len(edges)]
-            batch = screened(*rows, self.belief.mean, self.belief.prior)
+        """All that this run's samples say about the edges so far.
+
+        If the method has set `stream`, each call ends one of its rounds, and the network may have
+        changed between any two. Otherwise the samples are one batch.
+        """
+        stream, measured = self.stream or self.new_stream(), self.sampler and self.sampler.measured
+        if measured:
+            edges, costs = (np.array(part[stream.samples : len(measured[0])]) for part in measured)
+            stream.add(Rows(edges.astype(np.int32), costs[:, None] ** np.arange(3.0)))
         else:
-            batch = Batch.of(self.statistics())
-        return self._estimator.posterior(batch, slips_seen(self.task, self.tally))
+            stream.catch_up(self.statistics())
+        return stream.posterior(slips_seen(self.task, self.tally))
+
+    def new_stream(self) -> Stream:
+        sampler = self.sampler or Sampler(None)
+        return Stream(self.belief, sampler.measured is not None, sampler.replayed)
 
     def revised(self) -> CostModel:
         """The cost model given this run's samples."""

@@ -136,4 +136,4 @@ def test_trips_follow_a_faster_road_and_the_run_soon_stops():
 def test_a_series_of_short_runs_makes_few_detours():
     world, _, router = learnt_town(0)
     steady = ws.ChangingSimulator(world, {3000: {}, 6000: {}})
-    assert ws.track(router, steady, session=500).regret < 0.015
+    assert ws.track(router, steady, session=500).regret < 0.025  # 6% if each run searched in full

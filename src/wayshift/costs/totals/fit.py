@@ -9,7 +9,7 @@ from scipy.optimize import nnls
 
 from wayshift.core.arrays import Ints, Reals
 from wayshift.costs.prior import Prior
-from wayshift.costs.shared import density
+from wayshift.costs.regions import density
 from wayshift.costs.totals.basis import Basis, Coefficients
 from wayshift.costs.totals.design import Design, Ends, Legs
 from wayshift.costs.totals.regression import Regression

@@ -7,7 +7,8 @@ from scipy import sparse
 
 from wayshift.core import progress
 from wayshift.core.arrays import Reals
-from wayshift.costs.shared import Known, first_factor
+from wayshift.costs.known import Known
+from wayshift.costs.shared import first_factor
 from wayshift.costs.state import FREE, States
 from wayshift.costs.totals.basis import Coefficients, Terms
 from wayshift.costs.totals.fit import Fit

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from wayshift.core.arrays import Flags, Ints, Reals
-from wayshift.costs.batch import NOISE_WEIGHT, NOTABLE
 from wayshift.costs.conditions import Conditions, Paces, fit_conditions
+from wayshift.costs.edge_update import NOTABLE
+from wayshift.costs.known import Known
+from wayshift.costs.noise import NOISE_WEIGHT
 from wayshift.costs.prior import Prior
 from wayshift.costs.screening import fault_bound
-from wayshift.costs.shared import Known
 from wayshift.costs.state import FREE, States
 from wayshift.costs.totals.delays import count_delays
 from wayshift.costs.totals.fit import Fit, Noise

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
-from wayshift.costs.batch import FASTER, SLOWER, STEADY, Singles
+from wayshift.costs.edge_update import SLOWER, STEADY, Singles
 from wayshift.costs.prior import Prior
 from wayshift.costs.sampling import Posterior
+from wayshift.methods.repair.faster_roads import open_ends
 from wayshift.methods.repair.information import (
     LONGEST,
-    STRETCH,
     InformationValue,
     draw_costs,
     weigh_decisions,
@@ -29,10 +29,8 @@ DRAWS = 2  # worlds drawn for each survey
 _WIDER = 4  # times as many destinations show, once, where the traffic is
 _MEMORY = 0.6  # the share of the information kept from one survey to the next
 _WILD = 0.6  # the deviation of log costs in the draws that show which roads could come into use
-_THINNING = 8  # one sample speaks for a stretch of road, so about one edge in this many is asked
-_GOES_ON = 0.9  # the chance that a faster road goes on by one more edge
-_LEAD = 0.1  # the suspicion from which an edge in use is checked for its own sake
-_LEAD_WORTH = 0.1  # and what an error in its cost counts for, beside the same in regret
+_SUSPECT = 0.1  # the suspicion from which an edge in use is checked for its own sake
+_ERROR_WEIGHT = 0.1  # and what an error in its cost counts for, beside the same in regret
 
 
 class Acquisition:
@@ -52,12 +50,13 @@ class Acquisition:
         self._variance = self._mean = self._traffic
         self._noise = 0.0
         # The edges that were once quicker: what they cost then, and the regret of missing a return.
-        self._once_quicker, self._previous, self._regained = (
+        self.once_quicker, self._previous, self._regained = (
             np.zeros(0, int),
             np.zeros(0),
             np.zeros(0),
         )
         self.detection = self._traffic  # by edge: the regret a trip that a first look at it saves
+        self.leads = np.zeros(0, int)  # unseen edges at the ends of a faster road
         self.undetected = np.inf  # the gap to expect from changes that it still has to look for
 
     def solve(self, costs: Floats, target: Target | None = None) -> Solution:
@@ -77,43 +76,28 @@ class Acquisition:
             costs = mean * random.lognormal(0, _WILD, len(mean)) if draw else mean
             traffic = self._weigh(costs, *nothing, 1 / draws, faster=self._possible)[1]
             self._traffic = self._traffic if draw else traffic
-        return np.array([self._traffic, self._possible * random.random(len(mean)) ** _THINNING])
+        return np.array([self._traffic, self._possible])
 
-    def recall(self, mean: Floats, previous: Floats) -> None:
+    def _recall(self, mean: Floats, previous: Floats) -> None:
         """Weigh the chance that edges are back at their `previous` costs, as when a jam clears."""
         edges = np.flatnonzero(previous < mean)
-        self._once_quicker, self._previous, self._regained = edges[:0], mean[:0], mean[:0]
+        self.once_quicker, self._previous, self._regained = edges[:0], mean[:0], mean[:0]
         if not len(edges):
             return
-        ideal, traffic = self._assign(np.minimum(mean, previous))
-        saved = traffic[edges] * (mean - previous)[edges]
-        regret = float((self._traffic * mean).sum()) - ideal
-        self._once_quicker, self._previous = edges, previous[edges]
-        self._regained = np.minimum(saved, max(regret, 0.0))
+        # The regret of missing them all is shared out by the trips that each would win back.
+        quicker = np.minimum(mean, previous)
+        ideal, traffic = self._assign(quicker)
+        won = np.maximum(traffic - self._traffic, 0)[edges] * np.sqrt(mean - quicker)[edges]
+        regret = max(float(self._traffic @ quicker) - ideal, 0.0)
+        self.once_quicker, self._previous = edges, previous[edges]
+        self._regained = regret * won / (won.sum() + 1e-300)
 
     def hoped(self, costs: Floats) -> Floats:
         """These costs, or an edge's previous one if that is lower and it is still to be checked."""
-        edges = self._once_quicker
+        edges = self.once_quicker
         unchecked = self.detection[edges] > 0
         costs[edges[unchecked]] = np.minimum(costs[edges], self._previous / 2)[unchecked]
         return costs
-
-    def promise(self, posterior: Posterior) -> Floats:
-        """By edge: how much a faster road that was found may go on there, from 0 to 1."""
-        network, unseen = posterior.before.scales.network, np.ones(len(self._traffic), bool)
-        unseen[posterior.update.batch.edges] = False
-        lead = posterior.update.moves.beside[1] & unseen
-        promise = lead.astype(float)
-        if not lead.any():
-            return promise
-        for near, far in ((network.tail, network.head), (network.head, network.tail)):
-            onward = lead.astype(float)
-            for _ in range(STRETCH):
-                at_node = np.zeros(len(network.nodes))
-                np.maximum.at(at_node, far[onward > 0], onward[onward > 0])
-                onward = np.maximum(onward, _GOES_ON * at_node[near] * unseen)
-            promise = np.maximum(promise, onward)
-        return promise
 
     def survey(self, posterior: Posterior, planned: Callable[[Solution], None]) -> list[float]:
         """Weigh the information afresh. `planned` is shown a solution on the mean costs.
@@ -139,17 +123,24 @@ class Acquisition:
             ideal = self._weigh(drawn, self._variance, rise, share, **totals)[0]
             gaps.append(_gap(self._traffic, drawn, ideal))
         self._surveyed = True
-
-        slower, faster = mixture.weight[:, SLOWER], mixture.weight[:, FASTER]
-        leads = np.maximum(slower, faster)
-        leads = _LEAD_WORTH * leads * (leads > _LEAD) * self._traffic * mean
-        self.detection = faster * self._possible + leads
-        self.detection[self._once_quicker] += faster[self._once_quicker] * self._regained
-        self.detection[seen] = 0
-        self.undetected = float(self.detection.sum() / ((self._traffic * mean).sum() + 1e-300))
-        self.detection += slower * self._slower
-        self.detection[seen] = 0
+        self._recall(mean, posterior.previous)
+        self._weigh_detection(posterior)
         return gaps
+
+    def _weigh_detection(self, posterior: Posterior) -> None:
+        (slower, faster), mean = posterior.chances, posterior.mean
+        suspicion, seen = np.maximum(slower, faster), posterior.update.batch.edges
+        suspicion[seen] = 0
+        suspicion *= suspicion > _SUSPECT
+        self.detection = faster * self._possible + _ERROR_WEIGHT * suspicion * self._traffic * mean
+        self.detection[self.once_quicker] = faster[self.once_quicker] * self._regained
+        self.leads = ends = open_ends(posterior)
+        if len(ends):  # the rest of a faster road matters as much as what was found of it
+            stakes = self._possible[posterior.update.shared.jumped[1]].max()
+            self.detection[ends] = np.maximum(self.detection[ends], faster[ends] * stakes)
+        unseen = self.detection.sum() - self.detection[seen].sum()
+        self.undetected = float(unseen / (self._traffic @ mean + 1e-300))
+        self.detection += slower * self._slower
 
     def draw_gap(self, posterior: Posterior) -> float:
         """The gap that the surveyed routes would have in one world drawn from the belief.

@@ -8,7 +8,7 @@ import numpy as np
 from wayshift.core.arrays import NO_PAIR, Floats, Ints
 from wayshift.core.jit import inline, kernel
 from wayshift.core.random import from_quantiles, uniform
-from wayshift.costs.batch import Components, Singles
+from wayshift.costs.edge_update import Components, Singles
 from wayshift.planning.shortest_paths import Tree
 
 LONGEST = 400  # edges in a decision; the rest of a longer one is left out

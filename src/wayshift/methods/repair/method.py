@@ -1,38 +1,31 @@
 """`repair`: keep a belief about every edge, plan on it, and sample only where it matters."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from wayshift.core.arrays import NO_PAIR, Floats, Ints
+from wayshift.core.arrays import Ints
 from wayshift.costs.model import CostModel
 from wayshift.costs.sampling import Posterior
-from wayshift.loop.rules import ListedProbes
 from wayshift.methods.base import Conclusion, Method
-from wayshift.methods.baselines.backups import Follow
 from wayshift.methods.repair.acquisition import Acquisition
+from wayshift.methods.repair.driving import Driver
+from wayshift.methods.repair.faster_roads import thinning
 from wayshift.methods.repair.rewards import conclude_on_rewards, train_on_rewards
 from wayshift.methods.repair.targets import Targets
-from wayshift.methods.run import NOTHING, UNLIMITED, Run
+from wayshift.methods.run import UNLIMITED, Run
 from wayshift.network.checks import check_range
 from wayshift.planning.mdp import Solution, routing_mdp
-from wayshift.planning.shortest_paths import walk
 
-_GROWTH = 0.08  # each round adds this share to the samples so far
+_GROWTH = 0.08  # each round adds this share to the samples since the last change point
+_PROMPT = 0.05  # of the mean time between changes: the longest round
 _CHECK_DRAWS = 20  # worlds drawn before it trusts its estimate enough to stop
-# Over many destinations the drawn worlds agree, so their spread no longer covers the estimate's own
-# error, which is about a fifth too low.
-_MARGIN = 1.3
+_MARGIN = 1.3  # the estimate takes the fitted prior for certain, and so is about a fifth too low
 _PATIENCE = 50  # rounds without a better estimate, after which more samples will not help
 _FEWEST = 150  # samples before the fitted noise and drift are trusted
 _SLIP_TRIES = 300  # moves enough to know the slip within about 0.025
 _UNDETECTED = 0.05  # of the tolerance: the gap that changes not yet looked for may still hide
-# A trip makes a detour for a sample if that saves as much over this many later trips. Later trips
-# refine noisy costs anyway, but would never come upon a change that lies off their way.
-_TRIPS_TO_REFINE, _TRIPS_TO_FIND = 100, 600
-_CHEAPEST = 0.3  # of its cost: the least to which a sample's worth brings an edge
-_PROMISE = 0.95  # of its cost: what comes off an edge on which a faster road surely goes on
 _STALL = 100  # trips in which the search for change must get somewhere
 
 
@@ -65,47 +58,36 @@ def _plan(run: Run, belief: CostModel | Posterior) -> Solution:
     return routing_mdp(run.task, belief.mean, belief.slip).solution
 
 
-def _horizon(run: Run) -> float:
-    """The later trips over which a detour must pay.
-
-    A run that follows an adaptation of the same budget is one of a series. The next will doubt
-    all that this one has checked, so a look is of use for half a run on average.
-    """
-    if not run.sources:
-        return _TRIPS_TO_FIND
-    earlier = run.sources[0].router.summary
-    in_series = (
-        earlier.method == Repair.name and run.belief.samples > earlier.steps == run.setting.steps
-    )
-    return min(_TRIPS_TO_FIND, earlier.episodes / 2) if in_series else _TRIPS_TO_FIND
-
-
 class _Rounds:
     """Revise the belief, plan on it, weigh what is at stake, take a batch of samples; repeat."""
 
     def __init__(self, run: Run, tolerance: float) -> None:
         self.run, self.tolerance, task = run, tolerance, run.task
+        self.stream = run.stream = run.new_stream()
         origins = run.setting.origins
         origins = task.origins if run.setting.chosen or origins is None else origins
         self.targets = Targets(task, origins, run.random)
         self.acquisition = Acquisition(task, self.targets, run.rng)
         self.travelled = self._expose(run.belief)
-        self.recalled: int | None = None
-        self.horizon = _horizon(run)
+        self.start = run.belief  # the model that the present batch revises
+        self.changes = 0
+        self.driver = Driver(run, self.stream, self.targets, self.acquisition)
         usable = np.flatnonzero(task.usable & task.moving)[::-1]
         self.pair_of = np.full(len(task.network.edges), -1, np.int32)
         self.pair_of[task.layout.edge[usable]] = usable
         # A round costs time in proportion to the network, so a larger one takes larger batches.
         share = 1500 if len(usable) < 30_000 else 100
-        self.least = max(4, len(usable) // share, run.sampler.batch if run.sampler else 1)
+        self.batch = run.sampler.batch if run.sampler else 1
+        self.least = max(4, len(usable) // share, self.batch)
         self.lowest, self.highest, self.idle = np.inf, 0.0, 0
         self.last_look = 0, np.inf  # the trips when `undetected` last fell clearly, and its value
 
     def _expose(self, belief: CostModel) -> bool:
         """Find where a change from this belief would matter. Returns whether there is traffic."""
         exposure = self.acquisition.exposure(belief.mean, self.run.random)
-        self.run.set_exposure(exposure)
-        self.acquisition.recall(belief.mean, belief.previous_costs())
+        if self.run.setting.chosen:
+            exposure[1] *= thinning(belief.scales, self.run.random)
+        self.stream.expose(exposure)
         return bool(exposure[0].any())
 
     def until_done(self) -> str | None:
@@ -117,9 +99,11 @@ class _Rounds:
 
     def _round(self) -> str | None:
         run, acquisition, posterior = self.run, self.acquisition, self.run.posterior()
-        if posterior.recalled != self.recalled:
-            self.recalled = posterior.recalled
+        if posterior.before is not self.start:
+            self.start = posterior.before
             self._expose(posterior.before)
+        if self.stream.changes != self.changes:
+            self.changes, self.last_look = self.stream.changes, (run.episodes, np.inf)
         run.estimates = posterior.mean
         gaps = acquisition.survey(
             posterior, (lambda _: None) if run.task.anywhere else run.use_plan
@@ -128,11 +112,13 @@ class _Rounds:
             run.use_plan(_plan(run, posterior))
         if why := self._verdict(posterior, gaps) or run.spent:
             return why
-        size = max(self.least, int(_GROWTH * run.steps))
+        size = max(self.least, int(min(_GROWTH * self.stream.settled, _PROMPT / self.stream.rate)))
         if run.setting.chosen:
+            if leads := len(acquisition.leads):  # each shows the next, so the rest can wait
+                size = min(size, max(leads, size // 4, self.batch))
             run.probe(self._probes(posterior, size))
         else:
-            self._drive(posterior, size)
+            self.driver.drive(posterior, size)
         return None
 
     def _verdict(self, posterior: Posterior, gaps: list[float]) -> str | None:
@@ -165,8 +151,7 @@ class _Rounds:
         return stalled or undetected < _UNDETECTED * self.tolerance
 
     def _may_stop(self, gaps: list[float]) -> bool:
-        margin = _MARGIN if self.run.task.anywhere else 1.0
-        return bool(margin * np.mean(gaps) + np.std(gaps) < self.tolerance)
+        return bool(_MARGIN * np.mean(gaps) + np.std(gaps) < self.tolerance)
 
     def _knows_the_noise(self, posterior: Posterior) -> bool:
         if self.run.task.slippery and posterior.slips[1] < _SLIP_TRIES:
@@ -183,48 +168,3 @@ class _Rounds:
         # Only repeats tell noise from change. Where the noise is known, they can wait.
         wanted = 4 * (not self.run.belief.informed) + self.run.steps // 50 - repeats
         return self.pair_of[np.append(edges, edges[: max(wanted, 0)])]
-
-    def _drive(self, posterior: Posterior, size: int) -> None:
-        """Drive whole trips, by routes on which edges worth a sample look cheaper."""
-        run, mean = self.run, posterior.mean
-        bonus = (
-            min(_TRIPS_TO_REFINE, self.horizon) * self.acquisition.refining()
-            + self.horizon * self.acquisition.detection
-        )
-        room = mean - self.acquisition.hoped(_CHEAPEST * mean) + 1e-300
-        costs = np.maximum(mean + room * np.expm1(-np.minimum(bonus, 50 * room) / room), 0)
-        costs = np.minimum(costs, mean * (1 - _PROMISE * self.acquisition.promise(posterior)))
-        trips = max(1, size * run.episodes // max(run.steps, 1))
-        if run.task.anywhere:
-            return self._drive_pairs(costs, trips)
-        best = self.acquisition.solve(costs).best
-        if run.task.slippery:
-            best = routing_mdp(run.task, costs, posterior.slip or 0.01).solution.best
-        run.play(self._announced_starts(best, trips), Follow(best), NOTHING, episodes=trips)
-
-    def _drive_pairs(self, costs: Floats, count: int) -> None:
-        """Trips that each have a destination of their own. One ends where it has no move left."""
-        run, layout = self.run, self.run.task.layout
-        moves, trips = np.empty(len(layout.node), np.uint32), []
-        for target in self.targets.trips(min(count, run.setting.episodes - run.episodes)):
-            best = self.acquisition.solve(costs, target).best
-            trips += [moves[: walk(layout.target, best, at, moves)].copy() for at in target.origins]
-        run.announce(np.concatenate(trips))
-        for pairs in filter(len, trips):
-            states, best = layout.source[pairs], run.table.best
-            best[states] = pairs
-            start = ListedProbes(states[:1], np.full(1, -1), np.zeros(1, np.int64))
-            run.play(start, Follow(best), NOTHING, episodes=1)
-            best[states] = NO_PAIR
-
-    def _announced_starts(self, best: Ints, trips: int) -> Any:
-        """Starts for the next trips. A world that can drive many at once is told their moves."""
-        run, origins = self.run, self.run.setting.origins
-        if not run.sampler or run.sampler.batch == 1 or origins is None or run.task.random_moves:
-            return run.starts()
-        states = run.random.choice(origins, min(trips, run.setting.episodes - run.episodes))
-        moves, pairs = np.empty(len(best), np.uint32), []
-        for state in states.tolist():
-            pairs += moves[: walk(run.task.layout.target, best, state, moves)].tolist()
-        run.announce(pairs)
-        return ListedProbes(states, np.full(len(states), -1), np.zeros(1, np.int64))

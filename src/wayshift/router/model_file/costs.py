@@ -65,10 +65,10 @@ def pack_costs(model: CostModel, network: Network, archive: Archive) -> None:
         arrays["belief.mapped"] = model.mapped
     for name, records in (("states", model.stored_states), ("attempts", model.stored_attempts)):
         arrays |= {} if records is None else _columns(name, records)
-    for name, rows in zip(
-        Situation._fields, zip(*model.library.situations, strict=True), strict=False
-    ):
-        arrays[f"library.{name}"] = np.array(rows)
+    if situations := model.library.situations:
+        arrays["library.sizes"] = np.array([len(each.edges) for each in situations], np.int64)
+        for name, parts in zip(Situation._fields, zip(*situations, strict=True), strict=True):
+            arrays[f"library.{name}"] = np.concatenate(parts)
     archive.arrays |= arrays
     if model.timeline is not None:
         _pack_timeline(model.timeline, archive)
@@ -104,11 +104,11 @@ def unpack_costs(archive: Archive, network: Network) -> CostModel:
     sizes = numbers.samples, numbers.lead, numbers.typical, *numbers.slips
     expect(all(0 <= size <= 1e30 for size in sizes) and abs(numbers.now or 0) < 1e12, "the belief")
     prior = Prior(**{name: float(value) for name, value in archive.header["prior"].items()})
-    expect(
-        all(0 < value < 1e12 for value in prior._replace(correlation=1, overhead=1)), "the prior"
-    )
+    positive = prior._replace(correlation=1, overhead=1, common_noise=1)
+    expect(all(0 < value < 1e12 for value in positive), "the prior")
     expect(0 <= prior.overhead <= MAX_COST, "the prior")
-    shares = prior.correlation, prior.fluctuation_share, prior.outlier_chance, prior.rising_share
+    shares = [prior.correlation, prior.fluctuation_share, prior.outlier_chance, prior.rising_share]
+    shares += [prior.common_noise, prior.faster_share]
     expect(all(0 <= share <= 1 for share in shares), "the prior")
 
     def by_edge(name: str) -> NDArray[Any]:
@@ -133,9 +133,7 @@ def unpack_costs(archive: Archive, network: Network) -> CostModel:
     if "attempts.clock" in archive.arrays:
         model.stored_attempts = _records(archive, "attempts", ATTEMPTS, edges)
     if "library.level" in archive.arrays:
-        levels = archive.get("library.level", np.float32, None, edges, within=_LOGS)
-        variances = archive.get("library.variance", np.float32, *levels.shape, within=(0, 1e35))
-        model.library = Library(tuple(map(Situation, levels, variances)))
+        model.library = _library(archive, edges)
     if "timeline" in archive.header:
         model.timeline = _timeline(archive, edges)
     return model
@@ -150,6 +148,19 @@ def _records(archive: Archive, name: str, kind: np.dtype[Any], edges: int) -> ND
         expect(len(column) in (1, edges), f"the size of {name}.{field}")
         records[field] = column
     return records
+
+
+def _library(archive: Archive, edges: int) -> Library:
+    ends = archive.get("library.sizes", np.int64, None, within=(1, edges)).cumsum()
+    expect(len(ends) > 0, "library.sizes")
+    parts = (
+        archive.get("library.edges", np.int32, ends[-1], within=(0, edges - 1)),
+        archive.get("library.level", np.float32, ends[-1], within=_LOGS),
+        archive.get("library.variance", np.float32, ends[-1], within=(0, 1e35)),
+    )
+    situations = tuple(map(Situation, *(np.split(part, ends[:-1]) for part in parts)))
+    expect(all((np.diff(each.edges) > 0).all() for each in situations), "library.edges")
+    return Library(situations)
 
 
 def _timeline(archive: Archive, edges: int) -> Timeline:

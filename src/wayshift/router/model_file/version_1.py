@@ -12,8 +12,8 @@ import numpy as np
 
 from wayshift.core.limits import MAX_COST
 from wayshift.core.units import SECONDS_IN, time_unit
-from wayshift.costs.batch import NOISE_WEIGHT
 from wayshift.costs.model import CostModel, typical_of
+from wayshift.costs.noise import NOISE_WEIGHT
 from wayshift.costs.statistics import Statistics
 from wayshift.costs.timeline import Timeline
 from wayshift.costs.weekly import Weekly

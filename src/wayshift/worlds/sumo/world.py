@@ -99,7 +99,7 @@ class _SumoSampler(LiveSampler):
 
     def __init__(self, task: Task, fleet: Fleet, random: np.random.Generator) -> None:
         super().__init__(lambda wanted: wanted, self.sample)
-        self.fleet, self.batch = fleet, 10 * fleet.size
+        self.fleet, self.batch, self.replayed = fleet, 10 * fleet.size, True
         self._task, self._random, self._planner = task, random, Planner(task, random)
 
     def expect(self, pairs: Ints) -> None:
