@@ -16,7 +16,8 @@ from pathlib import Path
 
 import numpy as np
 from harness import print_table
-from recovery_cases import ANNOUNCED, HIDDEN, MAPS, TUNED_ON, load
+from recovery_ablation import ABLATIONS
+from recovery_cases import ANNOUNCED, CHANGES, HIDDEN, MAPS, TUNED_ON, load
 from recovery_claims import FOREIGN, OWN, claim
 from recovery_measures import CAP, STAY, Cell, follow, recover, return_to
 from recovery_rivals import MANY_CHANGES, ONE_CHANGE, PAPERS, Store, tune
@@ -24,10 +25,10 @@ from recovery_rivals import MANY_CHANGES, ONE_CHANGE, PAPERS, Store, tune
 import wayshift as ws
 
 STARTS = ("chosen", "demand")
-SEEDS = {"cells": 20, "returns": 5, "sequences": 3, "claims": 5, "papers": 5}
-QUICK_SEEDS = {"cells": 9, "returns": 3, "sequences": 1, "claims": 2, "papers": 3}
+SEEDS = {"cells": 20, "returns": 5, "sequences": 5, "claims": 10, "ablation": 10, "papers": 5}
+QUICK_SEEDS = {"cells": 9, "returns": 3, "sequences": 1, "claims": 2, "ablation": 3, "papers": 3}
 FIRST_TUNING_SEED = 500
-PAPERS_CAP = 5_000_000
+PAPERS_CAP, ABLATION_CAP = 5_000_000, 10_000
 
 
 def median(values) -> float:
@@ -58,22 +59,27 @@ class Rig:
         """Samples to recover from one unannounced change."""
         yield ["Scenario", "Starts", "repair", *ONE_CHANGE, "Best rival over repair"]
         ratios = []
-        for cell in self._cells(HIDDEN, STARTS):
+        for cell in self._cells(CHANGES, STARTS):
             ours = self._repair(recover, cell, tolerance=0.0)
             tuned = self._tune(ONE_CHANGE, cell, partial(self._recovery_score, CAP, 8))
             rivals = self._rivals(recover, cell, tuned)
-            ratios.append(min(CAP, *map(middle, rivals.values())) / min(middle(ours), CAP))
+            ratio = min(CAP, *map(middle, rivals.values())) / min(middle(ours), CAP)
+            ratios += [ratio] * (cell.scenario in HIDDEN)
             figures = map(samples, [ours, *rivals.values()])
-            yield [cell.scenario, cell.starts, *figures, f"{ratios[-1]:.2f}"]
+            yield [cell.scenario, cell.starts, *figures, f"{ratio:.2f}"]
         if ratios:
-            yield ["geometric mean", *[""] * 5, f"{np.exp(np.log(ratios).mean()):.2f}"]
+            yield [
+                "geometric mean, without the bent district",
+                *[""] * 5,
+                f"{np.exp(np.log(ratios).mean()):.2f}",
+            ]
 
     def returns(self):
         """Samples to recover when a change first comes, when it goes, and when it comes again."""
         yield ["Scenario", "Starts", "Method", "Comes", "Goes", "Again", "Mean of the returns"]
         for cell in self._cells(STAY, STARTS):
             tuned = self._tune(MANY_CHANGES, cell, partial(self._mean_score, return_to, 3))
-            for name, runs in self._field(return_to, cell, tuned, [1000]).items():
+            for name, runs in self._field(return_to, cell, tuned).items():
                 figures = (middle(runs, key) for key in ("first", "gone", "again", "score"))
                 yield [cell.scenario, cell.starts, name, *(f"{each:,.0f}" for each in figures)]
 
@@ -85,7 +91,7 @@ class Rig:
         ]
         for cell in self._cells(["recurring jams", "drift", "regimes"], ["demand"]):
             tuned = self._tune(MANY_CHANGES, cell, partial(self._mean_score, follow, 2, changes=12))
-            for name, runs in self._field(follow, cell, tuned, [1000, 4000]).items():
+            for name, runs in self._field(follow, cell, tuned).items():
                 losses = (f"{middle(runs, key):.2%}" for key in ("score", "early", "late", "gap"))
                 delays = np.concatenate([run["delays"] for run in runs])
                 found = delays[np.isfinite(delays)]
@@ -110,6 +116,21 @@ class Rig:
                 *(f"{by[key].mean():.0%}" for key in ("goal", "others")),
                 f"{1000 * by['seconds'].sum() / by['steps'].sum():.2f}",
             ]
+
+    def ablation(self):
+        """`repair` with a part switched off: samples to recover, and regret over 12 changes."""
+        cells = list(self._cells(HIDDEN, ["chosen"]))
+        sequences = list(self._cells(["recurring jams", "regimes"], ["demand"]))
+        yield ["Without", *(cell.scenario for cell in cells + sequences)]
+        recovery, regret = partial(recover, cap=ABLATION_CAP, hold=0.5), partial(follow, changes=12)
+        for name, switched_off in ABLATIONS.items():
+            with switched_off():
+                steps = [self._repair(recovery, cell, tolerance=0.0) for cell in cells]
+                losses = [
+                    [regret(self.data, c, self._method(), s) for s in (0, 1)] for c in sequences
+                ]
+            figures = (f"{np.mean([run['score'] for run in runs]):.1%}" for runs in losses)
+            yield [name, *(samples(runs, ABLATION_CAP) for runs in steps), *figures]
 
     def papers(self):
         """Samples to recover with chosen starts, beside the papers' model-free methods."""
@@ -147,13 +168,8 @@ class Rig:
             for name, method in tuned.items()
         }
 
-    def _field(self, measure, cell: Cell, tuned: dict, sessions: list[int]) -> dict[str, list]:
-        """`repair`, adapting anew after each of these numbers of samples, and the rivals."""
-        ours = {
-            f"repair, {session}": self._repair(partial(measure, session=session or None), cell)
-            for session in self.options.session or sessions
-        }
-        return ours | self._rivals(measure, cell, tuned)
+    def _field(self, measure, cell: Cell, tuned: dict) -> dict[str, list]:
+        return {"repair": self._repair(measure, cell)} | self._rivals(measure, cell, tuned)
 
     def _tune(self, rivals: dict, cell: Cell, score) -> dict[str, ws.Method]:
         elsewhere = replace(cell, map=TUNED_ON.get(cell.map, cell.map))
@@ -190,7 +206,6 @@ def parse():
     add("--map", choices=MAPS, help="by default manhattan, or downtown if quick")
     add("--seeds", type=int)
     add("--only", nargs="+", default=[], metavar="NAME", help="scenarios, or a kind of start")
-    add("--session", type=int, nargs="+", help="samples between repair's adapt calls; 0: any")
     add("--set", type=json.loads, default={}, metavar="JSON", help="settings for repair")
     add("--settings", action="store_true", help="print the rivals' tuned settings")
     add("--cache", type=Path, default=Path.home() / ".cache/wayshift-recovery", metavar="DIR")

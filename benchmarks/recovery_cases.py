@@ -129,11 +129,22 @@ def district(start: Start, rng):
     return start.costs * np.where(distance <= np.quantile(distance, 0.1), rng.uniform(2, 3), 1)
 
 
+def bent_district(start: Start, rng):
+    """As many edges in an L, with a busy one in its corner: no conic has that outline."""
+    places = start.network.coordinates[start.network.tail]
+    x, y = ((places - places[busy_edges(start, 1, rng)]) * rng.choice([-1, 1], 2)).T
+    distance = np.minimum(
+        np.maximum(abs(x), np.maximum(y / 4, -y)), np.maximum(abs(y), np.maximum(x / 4, -x))
+    )
+    return start.costs * np.where(distance <= np.quantile(distance, 0.1), rng.uniform(2, 3), 1)
+
+
 def hour_shift(start: Start, rng):
     return start.hours[:, RUSH]
 
 
 HIDDEN = {"jams": jams, "speed-up": speed_up, "district": district, "hour shift": hour_shift}
+CHANGES = HIDDEN | {"bent district": bent_district}
 ANNOUNCED = ("closures", "moved goal")
 
 
@@ -156,7 +167,7 @@ def draw_change(place: Map, scenario: str, rng):
         elif scenario == "moved goal":
             goal = random_goal(start.network, rng)
         else:
-            after = start.world(HIDDEN[scenario](start, rng))
+            after = start.world(CHANGES[scenario](start, rng))
         truth = known_truth(after, goal)
         idle = truth.gap(known_truth(start.world(), start.goal).solution.best)
         connected = len(truth.task.origins) > 0.8 * len(start.network.nodes)

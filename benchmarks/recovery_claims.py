@@ -24,9 +24,9 @@ import wayshift as ws
 OWN = (*HIDDEN, "cleared jams", "no change")
 FOREIGN = (
     *("heavy tails", "small changes", "blind jams", "lights", "shared noise"),
-    *("wrong classes", "congestion"),
+    *("wrong classes", "waits", "congestion"),
 )
-LONGEST = 200_000  # samples, after which a run that has not stopped is cut
+LONGEST = 100_000  # samples, after which a run that has not stopped is cut
 _ROUTES = 30
 _EARLIER = 20  # samples an edge of a world written in Python
 _DRAWS = 2**18  # of noise, which then repeats
@@ -61,6 +61,22 @@ def shared_noise(edges: int, rng):
     return lambda edge: next(draws)
 
 
+def waits(start, rng) -> ws.ProbeWorld:
+    """Three edges in ten end at a light, where 20% to 70% of trips wait for up to 20 to 80 s."""
+    network, edges = start.network, len(start.costs)
+    stops = rng.uniform(0.2, 0.7, edges) * (rng.random(edges) < 0.3)
+    red, position = rng.uniform(20, 80, edges), {edge: at for at, edge in enumerate(network.edges)}
+
+    def probe(edge):
+        at = position[edge]
+        wait = (rng.random() < stops[at]) * rng.uniform(0, red[at])
+        return network.costs[at] * rng.lognormal(-0.005, 0.1) + wait
+
+    world = ws.ProbeWorld(network, probe)
+    world.truth = start.world(network.costs + stops * red / 2).truth
+    return world
+
+
 def _jams_with(scenario: str, place, rng, seed: int) -> Case:
     """The usual jams, under other noise, or cleared once `repair` has learnt them."""
     start, after, goal = draw_change(place, "jams", rng)
@@ -87,6 +103,8 @@ def claim_case(data: Path, store, cell: Cell, seed: int) -> Case:
         return _jams_with(scenario, load(data, name), rng, seed)
     start = draw_start(load(data, name), rng)
     network, before, draw = start.network, start.world(), rng.random(len(start.costs))
+    if scenario == "waits":
+        return Case(ws.solve(network, start.goal), before, waits(start, rng), start.goal)
     if scenario == "wrong classes":  # three classes by bearing; all that is known is the map
         dx, dy = (network.coordinates[network.head] - network.coordinates[network.tail]).T
         kind = (np.arctan2(dy, dx) % np.pi * 3 / np.pi).astype(int) % 3

@@ -54,7 +54,7 @@ def recover(data: Path, cell: Cell, method, seed: int, cap: int = CAP, hold: flo
     return {"score": watcher.since}
 
 
-def return_to(data: Path, cell: Cell, method, seed: int, session: int | None = None) -> dict:
+def return_to(data: Path, cell: Cell, method, seed: int) -> dict:
     """A change comes, goes and comes again. The score is the mean recovery from the two returns.
 
     Alone, the last would reward a method that never noticed the change go. A stay that ends
@@ -64,19 +64,15 @@ def return_to(data: Path, cell: Cell, method, seed: int, session: int | None = N
     second, third = np.cumsum(np.random.default_rng(seed).integers(stay, 5 * stay // 4, 2)).tolist()
     changed = case.world.true_costs
     world = ws.ChangingSimulator(case.before, {0: changed, second: {}, third: changed})
-    found = ws.track(
-        case.router, world, method, third + stay, seed, starts=cell.starts, session=session
-    )
+    found = ws.track(case.router, world, method, third + stay, seed, starts=cell.starts)
     first, gone, again = (min(each.recovery(case.threshold), 2 * stay) for each in found.phases)
     return {"score": (gone + again) / 2, "first": first, "gone": gone, "again": again}
 
 
-def follow(
-    data: Path, cell: Cell, method, seed: int, session: int | None = None, changes: int = 30
-) -> dict:
+def follow(data: Path, cell: Cell, method, seed: int, changes: int = 30) -> dict:
     """The dynamic regret of trips over a sequence of changes, and over its first and last third."""
     router, world = _sequence(data, cell.map, cell.scenario, seed, changes)
-    found = ws.track(router, world, method, seed=seed, starts=cell.starts, session=session)
+    found = ws.track(router, world, method, seed=seed, starts=cell.starts)
     return {
         "score": found.regret,
         "gap": found.mean_gap,

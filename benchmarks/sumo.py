@@ -1,14 +1,16 @@
 """Routes learnt in SUMO against free-flow routes and SUMO's rerouting device, on Ingolstadt.
 
-    python benchmarks/sumo.py --data DIR [--seeds 6] [--jobs 2] [--tune]
+    python benchmarks/sumo.py --data DIR [--learnings 4] [--seeds 8] [--tune | --resampled]
 
 For each goal, a router learns in the open city and then adapts to the closure of the busiest
 road. The same test cars, with the same origins and departure times, then drive in one simulation
 for each seed and way of routing. `--tune` ranks settings of the device on seeds of its own.
+`--resampled` judges `repair`'s claims on SUMO's travel times, drawn at random.
 """
 
 import argparse
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
@@ -35,6 +37,10 @@ DEVICES = {
     "every 10 s, light penalty": (10, "--weights.tls-penalty 20"),
 }
 DEVICE = "every 10 s"
+CONTENDERS = (
+    *("Free-flow shortest paths", "wayshift, told of the closure", "wayshift, adapted"),
+    *("wayshift, from a log of all traffic", f"SUMO's device, {DEVICE}"),
+)
 
 
 @dataclass(frozen=True)
@@ -56,13 +62,13 @@ def destinations(world: ws.SumoWorld) -> list[str]:
     return network.nodes.take(np.argsort(-np.bincount(ends), kind="stable")).tolist()
 
 
-def learn(world: ws.SumoWorld, goal: str) -> tuple[ws.Router, ws.Router]:
-    before = ws.learn(world, goal, seed=LEARNING_SEED)
-    return before, ws.adapt(before, world.apply(CLOSURE), seed=LEARNING_SEED + 1)
+def learn(world: ws.SumoWorld, goal: str, seed: int) -> tuple[ws.Router, ws.Router]:
+    before = ws.learn(world, goal, seed=seed)
+    return before, ws.adapt(before, world.apply(CLOSURE), seed=seed + 1)
 
 
-def learn_from_log(world: ws.SumoWorld, goals: list[str]) -> list[ws.Router]:
-    """Routes from the times of all vehicles in one simulation, with no probe to pay for."""
+def log_of_all_traffic(world: ws.SumoWorld, seed: int) -> ws.TripLog:
+    """The times of all vehicles in one simulation, with no probe to pay for."""
     with TemporaryDirectory() as folder:
         log, scenario = Path(folder, "log.xml"), world.scenario
         options = [*scenario.options, "--vehroute-output", log, "--vehroute-output.exit-times"]
@@ -71,11 +77,10 @@ def learn_from_log(world: ws.SumoWorld, goals: list[str]) -> list[ws.Router]:
             scenario.net_file, scenario.demand, options=options, network=world.network
         )
         with logged.simulate() as held:
-            held.start(LEARNING_SEED)
+            held.start(seed)
             while not held.over:
                 held.step()
-        trips = ws.TripLog(world.network, log)
-    return [ws.learn(trips, goal) for goal in goals]
+        return ws.TripLog(world.network, log)
 
 
 def random_route(router: ws.Router, random: np.random.Generator) -> list[str]:
@@ -149,51 +154,95 @@ def fix_routes(world: ws.SumoWorld, seed: int, path: Path) -> None:
     demand.write(path)
 
 
-def compare(data: Path, seeds: int, parallel: Parallel) -> None:
-    world = city(data)
+def trial(data: Path, learning: int, seeds: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One learning seed, with test seeds of its own. By contender: the mean trip for each test
+    seed, the samples taken, and the cars lost."""
+    world, seed = city(data), LEARNING_SEED + 2 * learning
     closed, goals = world.apply(CLOSURE), destinations(world)[:GOALS]
-    before, after = zip(*parallel(delayed(learn)(world, goal) for goal in goals), strict=True)
+    before, after = zip(*(learn(world, goal, seed) for goal in goals), strict=True)
     free_flow = [ws.solve(closed.network, goal) for goal in goals]
+    trips = log_of_all_traffic(closed, seed)
+    logged = [ws.learn(trips, goal) for goal in goals]
     announced = [ws.adapt(router, closed.network) for router in before]
-    logged = learn_from_log(closed, goals)
     earlier, later = (sum(router.steps for router in routers) for routers in (before, after))
-    contenders = {
-        "Free-flow shortest paths": (free_flow, 0, "0"),
-        "wayshift, told of the closure": (announced, 0, f"{earlier:,} + 0"),
-        "wayshift, adapted": (after, 0, f"{earlier:,} + {later:,}"),
-        "wayshift, from a log of all traffic": (logged, 0, f"{logged[0].steps:,}"),
-        f"SUMO's device, {DEVICE}": (free_flow, DEVICES[DEVICE][0], "every edge, every second"),
-    }
+    fleets = [(routers, 0) for routers in (free_flow, announced, after, logged)]
+    tests = range(TEST_SEED + learning * seeds, TEST_SEED + (learning + 1) * seeds)
     runs = [
-        parallel(delayed(drive)(closed, routers, TEST_SEED + s, period) for s in range(seeds))
-        for routers, period, _ in contenders.values()
+        [drive(closed, routers, test, period) for test in tests]
+        for routers, period in [*fleets, (free_flow, DEVICES[DEVICE][0])]
     ]
     times = np.array([[run.times for run in row] for row in runs])
-    means = np.mean(times, axis=2, where=np.isfinite(times).all(axis=0))  # by contender and seed
-    print(
-        "| Routes | Samples | Mean trip (s) | Against free-flow | Against the device | Cars lost |"
-    )
+    means = np.mean(times, axis=2, where=np.isfinite(times).all(axis=0))
+    samples = np.array([0, earlier, earlier + later, logged[0].steps, 0])
+    print(f"Learning seed {seed}: {means.mean(axis=1).round(1)} s", flush=True)
+    return means, samples, np.array([sum(run.spoilt for run in row) for row in runs])
+
+
+def compare(data: Path, learnings: int, seeds: int, parallel: Parallel) -> None:
+    trials = parallel(delayed(trial)(data, learning, seeds) for learning in range(learnings))
+    means, samples, lost = (np.array(part).swapaxes(0, 1) for part in zip(*trials, strict=True))
+    print("| Routes | Samples | Mean trip (s) | Against free-flow | Against the device | Lost |")
     print("|---|---|---|---|---|---|")
-    for (name, (*_, samples)), own, row in zip(contenders.items(), means, runs, strict=True):
-        cells = name, samples, f"{own.mean():.0f}", versus(own, means[0]), versus(own, means[-1])
-        print("|", " | ".join(cells), "|", sum(run.spoilt for run in row), "|")
-    print(f"\n{len(goals)} goals, {seeds} seeds of {CARS} cars; 95% intervals over seeds, paired.")
+    for name, own, taken, cars in zip(CONTENDERS, means, samples, lost, strict=True):
+        figures = f"{taken.mean():,.0f}", f"{own.mean():.0f}"
+        cells = name, *figures, versus(own, means[0]), versus(own, means[-1]), str(cars.sum())
+        print("|", " | ".join(cells), "|")
+    print(f"\n{GOALS} goals; {learnings} learning seeds, each with {seeds} seeds of {CARS} cars.")
+
+
+def resampled(data: Path, seeds: int) -> None:
+    """`repair` on probes drawn from the times that all vehicles took, whose means are known."""
+    world = city(data)
+    network, trips = (
+        world.network,
+        log_of_all_traffic(world, LEARNING_SEED).record(None, None).trips,
+    )
+    times = [trips.cost[trips.edge == edge] for edge in range(len(network.costs))]
+    times = [t if len(t) >= 10 else [c] for t, c in zip(times, 1.2 * network.costs, strict=True)]
+    by_id = dict(zip(network.edges, times, strict=True))
+    truth, rows = ws.Simulator(network, [np.mean(each) for each in times]), []
+    for goal, seed in product(destinations(world)[GOALS : 2 * GOALS], range(seeds)):
+        draw = np.random.default_rng(seed).choice
+        probes = ws.ProbeWorld(network, lambda edge, draw=draw: float(draw(by_id[edge])))
+        router, covered = ws.learn(probes, goal, seed=seed), []
+        for origin in network.nodes.take(router.task.origins[::5]):
+            route = router.route(origin)
+            cost = truth.true_costs[network.edges.locate(route.edges)].sum()
+            covered.append(route.interval[0] <= cost <= route.interval[1])
+        gaps = (ws.gap(each, truth).gap for each in (ws.solve(network, goal), router))
+        rows.append((router.steps, *gaps, router.summary.estimated_gap, np.mean(covered)))
+    steps, free, gap, estimate, cover = np.array(rows).T
+    print(
+        f"Medians: {np.median(steps):,.0f} samples; a gap of {np.median(gap):.1%}, estimated at"
+        f" {np.median(estimate):.1%}, against {np.median(free):.1%} for free-flow routes.\n"
+        f"Within 1%: {(gap <= 0.01).sum()} of {len(gap)}. Intervals cover {cover.mean():.0%}."
+    )
 
 
 def versus(own: np.ndarray, other: np.ndarray) -> str:
+    """The paired change, with a 95% interval. Arrays are by learning seed and test seed.
+
+    The error is that between learning seeds or, if it is larger, that between all test seeds.
+    """
     if np.array_equal(own, other):
         return ""
     change = (own - other) / other.mean()
-    reach = stats.t.ppf(0.975, len(change) - 1) * stats.sem(change)
-    return f"{change.mean():+.1%} ± {reach:.1%}"
+    units = max(change.mean(axis=1), change.ravel(), key=stats.sem)
+    return f"{change.mean():+.1%} ± {stats.t.ppf(0.975, len(units) - 1) * stats.sem(units):.1%}"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument("--learnings", type=int, default=4, help="learning seeds")
+    parser.add_argument("--seeds", type=int, default=8, help="test seeds for each")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--tune", action="store_true")
-    arguments = parser.parse_args()
-    job = tune if arguments.tune else compare
-    job(arguments.data, arguments.seeds, Parallel(arguments.jobs))
+    parser.add_argument("--resampled", action="store_true")
+    given = parser.parse_args()
+    if given.tune:
+        tune(given.data, given.seeds, Parallel(given.jobs))
+    elif given.resampled:
+        resampled(given.data, given.seeds)
+    else:
+        compare(given.data, given.learnings, given.seeds, Parallel(given.jobs))
