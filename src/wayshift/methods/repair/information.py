@@ -12,6 +12,9 @@ from wayshift.costs.edge_update import Components, Singles
 from wayshift.planning.shortest_paths import Tree
 
 LONGEST = 400  # edges in a decision; the rest of a longer one is left out
+# So that time grows only with the map, a decision with a smaller share of the trips than this is
+# cut short in proportion, down to the shortest.
+_IN_FULL, _SHORTEST = 1 / 20_000, 16
 STRETCH = 12  # edges of one road that are taken to become faster together
 
 
@@ -36,7 +39,7 @@ def draw_costs(mixture: Components, normal: Floats, rng: Ints, costs: Floats) ->
 
 @inline
 def _trace(
-    tree: Tree, pair: int, rank: Ints, variance: Floats, cycle: Ints
+    tree: Tree, pair: int, longest: int, rank: Ints, variance: Floats, cycle: Ints
 ) -> tuple[int, int, float, int]:
     """Write the tree's way from a pair's state to cycle[:kept], and the pair's to cycle[other:].
 
@@ -45,7 +48,7 @@ def _trace(
     layout, kept, other = tree.layout, 0, LONGEST - 1
     ours, theirs, cycle[other] = layout.source[pair], layout.target[pair], layout.edge[pair]
     total = variance[cycle[other]]
-    while ours != theirs and kept < other:
+    while ours != theirs and kept + LONGEST - other < longest:
         step = tree.best[ours if rank[ours] > rank[theirs] else theirs]
         if step == NO_PAIR:
             break
@@ -76,20 +79,22 @@ def weigh_decisions(
     trips * pdf(m / sqrt(v)) / sqrt(v) / 2 in regret. An edge that rose or fell by more than m
     would turn the decision alone.
     """
-    layout = tree.layout
+    layout, all_trips = tree.layout, 0.0
     for at in range(settled):
         rank[tree.order[at]] = at
+        all_trips += through[tree.order[at]] * (tree.best[tree.order[at]] == NO_PAIR)
     for at in range(settled):
         state = tree.order[at]
         trips = through[state]
         if tree.best[state] == NO_PAIR or trips == 0.0:
             continue
+        longest = max(int(LONGEST * min(trips / (_IN_FULL * all_trips + 1e-300), 1.0)), _SHORTEST)
         for pair in range(layout.first[state], layout.first[state + 1]):
             by_pair = tree.value[layout.target[pair]] - tree.cost[pair]
             margin = tree.value[state] - by_pair
             if pair == tree.best[state] or not margin < np.inf:
                 continue
-            kept, other, total, meeting = _trace(tree, pair, rank, variance, cycle)
+            kept, other, total, meeting = _trace(tree, pair, longest, rank, variance, cycle)
             if kept == 0:  # it only comes back here
                 continue
             total += 1e-50  # keeps the density within single precision
