@@ -143,3 +143,10 @@ def test_every_source_counts_a_delay_that_recurs():
     rng = np.random.default_rng(0)
     costs = noisy(rng, np.full(2000, 10.0), 0.1) * np.where(rng.random(2000) < 0.05, 25, 1)
     assert from_every_source(costs) == pytest.approx([costs.mean()] * 3, rel=0.05)
+
+
+def test_an_edge_measured_for_the_first_time_is_not_listed_as_changed():
+    rng, truth = np.random.default_rng(0), TOWN.costs.copy()
+    first = ws.learn(log_of(rng, truth, np.repeat(ALL[1:], 20)))
+    truth[:2] *= 5
+    assert ws.adapt(first, log_of(rng, truth, np.repeat(ALL, 10))).changed_edges == [1]

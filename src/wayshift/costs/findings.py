@@ -42,7 +42,7 @@ class ChangePoint:
 def changed_edges(before: CostModel, after: CostModel, seen: Ints) -> Ints:
     """Of the edges `seen`: those whose cost clearly moved by a quarter or more, the most first."""
     old, new = (np.maximum(model.mean[seen], 1e-100) for model in (before, after))
-    error = np.sqrt(before.variance[seen] / old**2 + after.variance[seen] / new**2)
+    error = np.sqrt(doubts(before)[seen] / old**2 + after.variance[seen] / new**2)
     clear = np.abs(np.log(new / old)) > np.maximum(NOTABLE, 3 * error)
     return seen[clear][np.argsort(-np.abs(new - old)[clear], kind="stable")]
 
