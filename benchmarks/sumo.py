@@ -1,6 +1,6 @@
 """Routes learnt in SUMO against free-flow routes and SUMO's rerouting device, on Ingolstadt.
 
-    python benchmarks/sumo.py --data DIR [--learnings 4] [--seeds 8] [--tune | --resampled]
+    python benchmarks/sumo.py --data DIR [--learnings 3] [--seeds 8] [--tune | --resampled]
 
 For each goal, a router learns in the open city and then adapts to the closure of the busiest
 road. The same test cars, with the same origins and departure times, then drive in one simulation
@@ -220,21 +220,18 @@ def resampled(data: Path, seeds: int) -> None:
 
 
 def versus(own: np.ndarray, other: np.ndarray) -> str:
-    """The paired change, with a 95% interval. Arrays are by learning seed and test seed.
-
-    The error is that between learning seeds or, if it is larger, that between all test seeds.
-    """
+    """The paired change, with a 95% interval over learning seeds. Each has a row of test seeds."""
     if np.array_equal(own, other):
         return ""
-    change = (own - other) / other.mean()
-    units = max(change.mean(axis=1), change.ravel(), key=stats.sem)
-    return f"{change.mean():+.1%} ± {stats.t.ppf(0.975, len(units) - 1) * stats.sem(units):.1%}"
+    change = (own - other).mean(axis=1) / other.mean()
+    reach = stats.t.ppf(0.975, len(change) - 1) * stats.sem(change)
+    return f"{change.mean():+.1%} ± {reach:.1%}"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--learnings", type=int, default=4, help="learning seeds")
+    parser.add_argument("--learnings", type=int, default=3, help="learning seeds")
     parser.add_argument("--seeds", type=int, default=8, help="test seeds for each")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--tune", action="store_true")

@@ -112,3 +112,15 @@ def test_intervals_allow_for_noise_that_probes_share():
         route = ws.adapt(survey, TOWN).route(TOWN.nodes[0])
         covered.append(route.interval[0] <= sum(map(cost.get, route.edges)) <= route.interval[1])
     assert sum(covered) >= 9
+
+
+def test_long_waits_at_lights_are_not_taken_for_one_change_after_another():
+    rng, count = np.random.default_rng(4), len(TOWN.costs)
+    stops = rng.uniform(0.2, 0.7, count) * (rng.random(count) < 0.3)
+
+    def probe(edge):
+        wait = (rng.random() < stops[edge]) * rng.uniform(0, 50)
+        return TOWN.costs[edge] * rng.lognormal(0, 0.1) + wait
+
+    router = ws.learn(ws.ProbeWorld(TOWN, probe), 356, steps=6000, starts="demand")
+    assert router.belief.prior.change_rate == Prior().change_rate

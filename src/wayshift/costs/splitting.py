@@ -58,24 +58,30 @@ def log_bayes_factors(rows: Rows, expected: Expected, outlier_chance: float) -> 
     # A shift that all edges share would be no news of a change between the rows.
     apart = log_cost(earlier[:, 1] / earlier[:, 0]) + np.log1p(expected.noise / earlier[:, 0]) / 2
     expected = expected._replace(centre=expected.centre + np.median(apart - expected.centre))
-    power = _tempering(earlier, expected.noise)
     later, by_edge = np.zeros((edges, 3)), np.zeros((edges, len(DRIFTS)))
     factors = np.empty((len(rows.edge), len(DRIFTS)))
     _scan(rows, expected, outlier_chance, DRIFTS, earlier, later, by_edge, factors)
     top = factors.max(axis=1)
-    return np.asarray(power * (top + np.log(np.exp(factors - top[:, None]).mean(axis=1))))
+    return np.asarray(top + np.log(np.exp(factors - top[:, None]).mean(axis=1)))
 
 
-def _tempering(sums: Floats, noise: Floats) -> float:
-    """The power of the likelihood: under 1 where edges scatter unlike their `noise`, as at lights.
+def misfit(rows: Rows, noise: Floats) -> Floats:
+    """How unlike their `noise` the edges scatter: summed squared deviations, and their number.
 
     With f degrees of freedom, the log of a normal sample's variance has a variance of 2 / (f - 1).
     """
+    sums = rows.totals(len(noise))
     judged = (sums[:, 0] > 3) & (sums[:, 1] > 0) & (noise > 0)
     count, total, squares = sums[judged].T
     ratio = count * (count * squares / total**2 - 1) / (count - 1) / noise[judged]
-    misfit = np.minimum(np.log(np.maximum(ratio, 1e-9)) ** 2 * (count - 2) / 2, _WORST_MISFIT)
-    return min(1.0, _USUAL_MISFIT * (len(misfit) + 5) / (float(misfit.sum()) + 5))
+    deviations = np.minimum(np.log(np.maximum(ratio, 1e-9)) ** 2 * (count - 2) / 2, _WORST_MISFIT)
+    return np.array([deviations.sum(), len(deviations)])
+
+
+def tempering(total: float, count: float) -> float:
+    """The power of the likelihood, given the `misfit`. It is 1 unless that is twice what chance
+    gives, and then falls steeply, as at traffic lights."""
+    return min(1.0, _USUAL_MISFIT * (count + 5) / (total + 5)) ** 3
 
 
 @inline

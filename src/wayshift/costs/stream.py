@@ -15,7 +15,7 @@ from wayshift.costs.model import CostModel, Slips
 from wayshift.costs.prior import Prior
 from wayshift.costs.sampling import Estimator, Posterior
 from wayshift.costs.screening import Batch, screened
-from wayshift.costs.splitting import Expected, Rows, log_bayes_factors
+from wayshift.costs.splitting import Expected, Rows, log_bayes_factors, misfit, tempering
 from wayshift.costs.state import log_cost
 from wayshift.costs.statistics import Statistics
 
@@ -46,6 +46,7 @@ class Stream:
         self._looked = np.zeros(len(model.mean))  # by edge: at which sample, last
         self._sums = np.zeros((len(model.mean) * (not measured), 3))  # by edge: of all its rows
         self._replayed = replayed
+        self._misfit = np.zeros(2)  # of the rows that are forgotten
         self._common: CommonNoise | None = None
 
     @property
@@ -106,6 +107,9 @@ class Stream:
 
     def _forget_final_rows(self) -> None:
         if final := self._segments[0].first:
+            edges, places = np.unique(self._rows.edge[:final], return_inverse=True)
+            noise = self._last_fit(self._segments[0]).expected(edges).noise
+            self._misfit += misfit(Rows(places, self._rows.sums[:final]), noise)
             self._rows, self._rounds = self._rows.between(final), self._rounds - final
             for segment in self._segments:
                 segment.first -= final
@@ -131,7 +135,8 @@ class Stream:
             sums = sums * np.exp(-np.outer(self._common.values[segment.first :], np.arange(3)))
         prior = segment.estimator.model.prior
         outliers = prior.outlier_chance if self._measured else _SHOWN * prior.tail_chance
-        odds = log_bayes_factors(Rows(places, sums), expected, outliers)[starts]
+        power = tempering(*(self._misfit + misfit(Rows(places, sums), expected.noise)))
+        odds = power * log_bayes_factors(Rows(places, sums), expected, outliers)[starts]
         odds += np.log(self._rate(self._final) * np.add.reduceat(sums[:, 0], starts))
         clear = np.logaddexp.reduce(odds) > np.log(_CLEAR)
         return segment.first + int(starts[odds.argmax()]) if clear else None
@@ -140,8 +145,10 @@ class Stream:
         """For the rows from the segment's first on: each one's place among their edges, and what
         was expected of those."""
         edges, places = np.unique(self._rows.edge[segment.first :], return_inverse=True)
-        posterior = segment.posterior or self._fit(segment, segment.first)
-        return places, posterior.expected(edges)
+        return places, self._last_fit(segment).expected(edges)
+
+    def _last_fit(self, segment: _Segment) -> Posterior:
+        return segment.posterior or self._fit(segment, segment.first)
 
     def _after(self, segment: _Segment, cut: int) -> _Segment:
         return _Segment(cut, segment.estimator.after(self._fit(segment, cut)))
