@@ -24,6 +24,7 @@ DRIFTS = np.array([0.0, 0.1, 0.2, 0.5]) ** 2
 SHARE, JUMP = 0.02, 1.5**2  # of the edges that jump at a change, and the variance of a jump
 _NOISE_WEIGHT = 2.0  # so low that one long delay among a few rows shows as noise, and not as change
 _USUAL_MISFIT, _WORST_MISFIT = 2.0, 25.0  # squared deviations of an edge's log variance
+_FITTING = 30  # edges taken to fit, so that the few which changed do not hide their own change
 _LEAST_VARIANCE = 1e-12  # the means of exact rows differ by rounding
 
 
@@ -81,7 +82,7 @@ def misfit(rows: Rows, noise: Floats) -> Floats:
 def tempering(total: float, count: float) -> float:
     """The power of the likelihood, given the `misfit`. It is 1 unless that is twice what chance
     gives, and then falls steeply, as at traffic lights."""
-    return min(1.0, _USUAL_MISFIT * (count + 5) / (total + 5)) ** 3
+    return min(1.0, _USUAL_MISFIT * (count + _FITTING) / (total + _FITTING)) ** 3
 
 
 @inline
