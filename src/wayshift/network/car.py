@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -100,13 +99,13 @@ def waiting_time(tags: Tags) -> float:
 
 
 def speed(tags: Tags, direction: str) -> tuple[float, bool]:
-    """km/h on average over the week, and whether that is a guess."""
+    """km/h on average over the year, and whether that is a guess."""
     own = tags.get(f"maxspeed:{direction}")
     limit = speed_limit(own or tags.get("maxspeed", ""))
     usual = limit or USUAL_SPEEDS.get(tags.get("highway", ""), FERRY_SPEED)
     timed = tags.get(f"maxspeed:{direction}:conditional")
     timed = timed or (None if own else tags.get("maxspeed:conditional"))
-    return mean_speed(usual, timed, date.today()) if timed else usual, limit is None
+    return mean_speed(usual, timed) if timed else usual, limit is None
 
 
 def way_access(tags: Tags) -> tuple[Access, Access]:

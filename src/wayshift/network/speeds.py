@@ -1,13 +1,13 @@
 """How fast a car drives, from OpenStreetMap's `maxspeed` and `highway` tags."""
 
 import re
-from datetime import date, datetime, time
+from datetime import datetime
 from functools import lru_cache
 
 import numpy as np
 
 from wayshift.network.conditions import clauses
-from wayshift.network.windows import SEASON, minutes_within
+from wayshift.network.windows import minutes_within
 
 # km/h where no limit is mapped. These are also the classes of road that a car may use.
 USUAL_SPEEDS = {
@@ -61,7 +61,7 @@ _NATIONAL = {
     for country in countries.split()
 }
 _LIMIT = re.compile(r"(?:[a-z-]+:)?(?:zone:?)?([0-9]{1,3}(?:\.[0-9]+)?) *(mph|knots|km/?h|kph|)")
-_WEEK = 7 * 24 * 60  # minutes
+_YEAR = datetime(1990, 1, 1), 52 * 7 * 24 * 60  # whole weeks of minutes, older than any map
 _KMH = {"mph": _MPH, "knots": 1.852}
 
 
@@ -80,14 +80,14 @@ def speed_limit(maxspeed: str) -> float | None:
 
 
 @lru_cache(maxsize=1024)
-def mean_speed(usual: float, conditional: str, today: date) -> float:
-    """The km/h that give a road's mean time over the week from `today`, under its timed limits.
+def mean_speed(usual: float, conditional: str) -> float:
+    """The km/h that give a road's mean time over a year, under its recurring limits.
 
-    `conditional` is a tag such as `30 @ (Mo-Fr 07:00-17:00)`, in which later clauses win. One for
-    a season is left out, since the hemisphere is not known here.
+    `conditional` is a tag such as `30 @ (Mo-Fr 07:00-17:00)`, in which later clauses win. A limit
+    that names its year, as for roadworks, never counts: a cost must not depend on today's date.
     """
-    speeds = np.full(_WEEK, usual)
+    paces = np.full(_YEAR[1], 1 / usual)
     for value, hours in clauses(conditional):
-        if hours and not SEASON.search(hours) and (limit := speed_limit(value)):
-            speeds[minutes_within(hours, datetime.combine(today, time()), _WEEK)] = limit
-    return float(1 / np.mean(1 / speeds))
+        if hours and (limit := speed_limit(value)):
+            paces[minutes_within(hours, *_YEAR)] = 1 / limit
+    return float(1 / paces.mean())

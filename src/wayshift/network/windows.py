@@ -25,7 +25,7 @@ HORIZON = timedelta(days=8)  # how far ahead a change is looked for
 _DATED = re.compile(r"(\d{4}-[^/]+)?/(\d{4}-[^/]+)?")
 _SEASONS = "winter", "spring", "summer", "autumn"
 _MONTHS = "Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov"  # of those, in the north
-SEASON = re.compile(rf"(?i)\b({'|'.join(_SEASONS)})\b")
+_SEASON = re.compile(rf"(?i)\b({'|'.join(_SEASONS)})\b")
 _LOCAL = re.compile(r"(?i)PH|SH|sun[rs]|dawn|dusk|" + "|".join(_SEASONS))
 _IN_HOLIDAYS = re.compile(r"SH(?![ ,PH]*(off|closed))")
 
@@ -166,5 +166,5 @@ def _hours(text: str, where: Where) -> Any:
     import opening_hours
 
     ahead = 2 if where and where[0] < 0 else 0
-    text = SEASON.sub(lambda word: _MONTHS[_SEASONS.index(word[1].lower()) - ahead], text)
+    text = _SEASON.sub(lambda word: _MONTHS[_SEASONS.index(word[1].lower()) - ahead], text)
     return opening_hours.OpeningHours(text, coords=where) if opening_hours.validate(text) else None

@@ -183,17 +183,20 @@ def test_a_car_waits_half_the_interval_once_for_a_ferry_mapped_in_two_parts(osm)
 
 @pytest.mark.parametrize(
     ("extra", "there", "back"),
-    [  # the hours of a week at 30 km/h, of a road that is otherwise at 60
+    [  # the hours of an average week at 30 km/h, of a road that is otherwise at 60
         ("maxspeed:conditional=30 @ (22:00-06:00)", 56, 56),
         ("maxspeed:conditional=30 @ (Mo-Fr 07:00-17:00; SH off)", 50, 50),
         ("maxspeed:conditional=30 @ (06:00-18:00); 60 @ (Sa-Su)", 60, 60),
         ("maxspeed:forward:conditional=30 @ Su", 24, 0),
         ("maxspeed:conditional=30 @ Su,maxspeed:backward=60", 24, 0),
         ("maxspeed:conditional=30 @ (2001 Jan 01-2001 Jun 01)", 0, 0),
+        ("maxspeed:conditional=30 @ (2020 Jan 01-2999 Dec 31)", 0, 0),
+        ("maxspeed:conditional=30 @ (Apr 01-Jun 30)", 42, 42),  # 13 weeks of 52
+        ("maxspeed:conditional=30 @ autumn", 42, 42),
         ("maxspeed:conditional=30 @ wet; 30 @ (weight>7.5); fast @ Mo", 0, 0),
     ],
 )
-def test_timed_speed_limits_give_the_mean_time_over_the_week(osm, extra, there, back):
+def test_timed_speed_limits_give_the_mean_time_over_a_year_whenever_they_are_read(osm, extra, there, back):
     costs = ws.solve(osm(way(1, [10, 20], f"maxspeed=60,{extra}"))).matrix([10, 20])
     expected = [3.6 * STEP * (slow / 30 + (168 - slow) / 60) / 168 for slow in (there, back)]
     assert [costs[0, 1], costs[1, 0]] == pytest.approx(expected, rel=1e-5)

@@ -171,7 +171,7 @@ def _notes(extract: Extract, barriers: int, rules: Rules) -> tuple[str, ...]:
     return counted(
         (len(extract.way_ids), "Roads for cars: {} ways. Costs are seconds at the speed limit."),
         (counts["guessed"], "Ways with no usable limit, given their class's usual speed: {}."),
-        (counts["timed limits"], "Ways with timed limits, costed at their weekly mean: {}."),
+        (counts["timed limits"], "Ways with timed limits, costed at their yearly mean: {}."),
         (len(extract.waits), "Car ferries, whose cost includes the mean wait to board: {}."),
         (counts["paths"], "Paths, tracks and other ways not meant for cars, left out: {}."),
         (counts["closed"], "Roads closed to the public or unfit for cars, left out: {}."),
