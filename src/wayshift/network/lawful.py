@@ -1,5 +1,6 @@
-"""Rules of the road as twin edges and banned turns: U-turns and local access."""
+"""Rules of the road as twin edges and banned turns, and the rule for U-turns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,8 +23,8 @@ class Turns:
     nodes: int
     of: Ints  # by edge or twin: its original
     banned: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int64))
+    windows: dict[int, tuple[str, ...]] = field(default_factory=dict)  # that close an edge or twin
     delay: Floats = field(init=False)  # by edge or twin: seconds on top of the original's
-    sources: list[int] = field(default_factory=list)  # by twin that `copy` made: what it copied
 
     def __post_init__(self) -> None:
         self.delay = np.zeros(len(self.of))
@@ -37,11 +38,11 @@ class Turns:
         return a[legal], b[legal]
 
     def copy(self, edges: Ints) -> None:
-        """Give each of these a twin with the same bans."""
+        """Give each of these a twin with the same bans, delay and windows."""
         edges, twin = np.unique(edges), np.full(len(self.of), -1)
         twin[edges] = len(twin) + np.arange(len(edges))
         self.of = np.append(self.of, self.of[edges])
-        self.sources += edges.tolist()
+        self.windows |= {twin.item(e): self.windows[e] for e in edges.tolist() if e in self.windows}
         self.delay = np.append(self.delay, self.delay[edges])
         a, b = self.banned.T
         for pair in (twin[a], b), (a, twin[b]), (twin[a], twin[b]):
@@ -50,6 +51,10 @@ class Turns:
     def ban(self, arriving: Ints, leaving: Ints) -> None:
         pairs = np.column_stack([arriving, leaving])
         self.banned = np.concatenate([self.banned, pairs[(pairs >= 0).all(axis=1)]])
+
+    def close_during(self, edge: int, windows: Iterable[str]) -> None:
+        if added := tuple(windows):
+            self.windows[edge] = self.windows.get(edge, ()) + added
 
     def ids(self, names: Any) -> Ids:
         """The originals' names as text, then `name~1`, `name~2`, ... for their twins."""
@@ -102,60 +107,3 @@ def control_u_turns(
     a, b = turns.after(np.flatnonzero((near | beyond)[turns.of]))
     wrong = (turns.of[b] == reverse[turns.of[a]]) & ~(delayed[turns.of[a]] & (b >= count))
     turns.ban(a[wrong], b[wrong])
-
-
-def with_pockets(turns: Turns, local: Flags, drivable: Flags) -> Flags:
-    """The `local` edges, and the others that only they join to the main body of the roads."""
-    if not local.any():
-        return local
-    from scipy.sparse.csgraph import connected_components, dijkstra
-
-    whole, public = _matrix(turns, drivable), _matrix(turns, drivable & ~local)
-    island = connected_components(whole, connection="weak")[1]
-    part = connected_components(public, connection="strong")[1]
-    order = np.lexsort((-np.bincount(part)[part], island))
-    cores = order[np.unique(island[order], return_index=True)[1]]
-
-    def gained(graphs: tuple[Any, Any]) -> Flags:
-        by_all, by_public = (dijkstra(graph, indices=cores, min_only=True) for graph in graphs)
-        return np.isfinite(by_all) & np.isinf(by_public)
-
-    return local | gained((whole, public))[turns.tail] | gained((whole.T, public.T))[turns.head]
-
-
-def bar_through_traffic(turns: Turns, local: Flags, near: Flags, lifted: Flags) -> range:
-    """A route may use `local` edges at its start and at its end, but not in between.
-
-    Traffic from other roads enters on twins, which lead only to twins. An area with one entrance
-    needs none, unless it is `near` a restriction and so a place to turn round.
-
-    An edge whose rule is `lifted` at times also gets a twin that is a public road. These twins are
-    returned, to be closed while the rule holds.
-    """
-    if not local.any():
-        return range(0)
-    from scipy.sparse.csgraph import connected_components
-
-    area = connected_components(_matrix(turns, local), connection="weak")[1]
-    gates = np.union1d(turns.tail[~local], turns.head[~local])
-    tempting = np.bincount(area[gates], minlength=turns.nodes) > 1
-    tempting[area[np.append(turns.tail[near], turns.head[near])]] = True
-    roads, before = local & tempting[area[turns.tail]], len(turns.of)
-    turns.copy(np.flatnonzero((roads & lifted)[turns.of]))
-    count = len(turns.of)
-    turns.copy(np.flatnonzero(roads[turns.of[:before]]))
-    guarded = roads[turns.of]
-    guarded[before:count] = False
-    a, b = turns.after(np.flatnonzero(np.isin(turns.head[turns.of], turns.tail[roads])))
-    wrong = np.where(guarded[a], (a >= count) != (b >= count), guarded[b] & (b < count))
-    turns.ban(a[wrong], b[wrong])
-    a, b = turns.after(np.arange(count, len(turns.of)))
-    turns.ban(a[b < count], b[b < count])
-    return range(before, count)
-
-
-def _matrix(turns: Turns, chosen: Flags) -> Any:
-    from scipy.sparse import csr_array
-
-    ends = turns.tail[chosen].astype(np.int32), turns.head[chosen].astype(np.int32)
-    return csr_array((np.ones(len(ends[0])), ends), shape=(turns.nodes, turns.nodes))

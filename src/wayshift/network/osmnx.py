@@ -10,8 +10,10 @@ import numpy as np
 
 from wayshift.core.arrays import Flags
 from wayshift.network import car, lawful
+from wayshift.network.local_access import LocalAccess
 from wayshift.network.parts import N
 from wayshift.network.timetable import with_windows
+from wayshift.network.twins import with_twins
 
 _QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)\"""")
 T = TypeVar("T")
@@ -45,32 +47,23 @@ def barred_nodes(nodes: Sequence[Attributes]) -> Flags:
 
 def with_rules(network: N, rules: Sequence[car.Access], advice: str = "") -> N:
     """The network, which has no banned turns yet, with one rule for each edge."""
-    closed, tagged = np.array([(not each.allowed, each.local) for each in rules]).T
+    closed = np.array([not rule.allowed for rule in rules])
     turns = lawful.Turns(network.tail, network.head, len(network.nodes), np.arange(len(rules)))
-    local = lawful.with_pockets(turns, tagged, ~closed)
-    always = tagged & np.array([not each.local_windows for each in rules])
-    lifted = local & ~lawful.with_pockets(turns, always, ~closed)
-    public = lawful.bar_through_traffic(turns, local, np.zeros(len(rules), bool), lifted)
+    for edge, rule in enumerate(rules):
+        turns.close_during(edge, rule.windows)
+    access = LocalAccess.of(turns, dict(enumerate(rules)), ~closed)
+    access.bar_through_traffic(turns, np.zeros(len(rules), bool))
     facts = {
         f"Edges that no car may use, closed{advice}": closed.sum(),
-        "Edges for local access, with no through traffic": tagged.sum(),
+        "Edges for local access, with no through traffic": len(access.rules),
     }
     notes = (*network.about.notes, *(f"{fact}: {n:,}." for fact, n in facts.items() if n))
-    of = turns.of
     network = replace(
-        network,
-        edges=turns.ids(network.edges.text()) if len(of) > len(rules) else network.edges,
-        tail=network.tail[of],
-        head=network.head[of],
-        costs=network.costs[of],
-        edge_closed=(closed | network.edge_closed)[of],
-        banned=np.unique(turns.banned, axis=0).astype(np.uint32),
-        details={key: rows.take(of) for key, rows in network.details.items()},
-        about=replace(network.about, notes=notes),
+        network, edge_closed=closed | network.edge_closed, about=replace(network.about, notes=notes)
     )
-    timed = {at: rules[edge].windows for at, edge in enumerate(of.tolist()) if rules[edge].windows}
-    timed |= {at: rules[of[at]].windows + rules[of[at]].local_windows for at in public}
-    return with_windows(network, {at: windows for at, windows in timed.items() if windows})
+    network = with_twins(network, turns.of[len(rules) :])
+    banned = np.unique(turns.banned, axis=0).astype(np.uint32)
+    return with_windows(replace(network, banned=banned), turns.windows)
 
 
 def _judged(rows: Sequence[Attributes], judge: Callable[[Attributes], T]) -> list[T]:

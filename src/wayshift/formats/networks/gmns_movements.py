@@ -14,7 +14,6 @@ from wayshift.core.arrays import Floats, Ints
 from wayshift.core.units import conversion
 from wayshift.formats.networks.gmns import USES, Folder
 from wayshift.formats.networks.gmns_times import period_penalties, timed_access
-from wayshift.formats.networks.twins import with_twins
 from wayshift.formats.source import counted
 from wayshift.formats.tables.header import Column
 from wayshift.formats.tables.lookup import Lookup
@@ -22,6 +21,7 @@ from wayshift.formats.tables.rows import Rows
 from wayshift.network.network import Network
 from wayshift.network.pairs import turns_except
 from wayshift.network.timetable import with_windows
+from wayshift.network.twins import with_twins
 
 _ENDS = ("node_id", "ib_link_id", "ob_link_id")
 

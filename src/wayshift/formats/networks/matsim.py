@@ -9,13 +9,13 @@ import numpy as np
 from wayshift.core.errors import InputError
 from wayshift.formats.markup import Attributes, walk
 from wayshift.formats.networks.gmns import TOP_SPEEDS
-from wayshift.formats.networks.twins import with_twins
 from wayshift.formats.source import counted, shown
 from wayshift.network.assemble import assemble, written_ids
 from wayshift.network.forbidden import forbid
 from wayshift.network.network import Network
 from wayshift.network.parts import About
 from wayshift.network.projection import placed
+from wayshift.network.twins import with_twins
 
 _LONGEST_RUN = 50
 

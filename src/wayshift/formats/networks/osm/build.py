@@ -69,7 +69,7 @@ def read_osm(path: Path, *, like: Network | None = None) -> Network:
         details={key: rows.take(edges) for key, rows in details.items()},
         about=About(unit="s", geographic=True, credit=OSM_CREDIT, notes=notes),
     )
-    return with_windows(network, rules.windows)
+    return with_windows(network, turns.windows)
 
 
 def _segments(extract: Extract) -> tuple[Ints, Floats, Segments]:
@@ -184,5 +184,5 @@ def _notes(extract: Extract, barriers: int, rules: Rules) -> tuple[str, ...]:
             len(extract.restrictions) - applied,
             "Turn restrictions skipped, since they cite roads not read or are unclear: {}.",
         ),
-        (len(rules.windows), "Edges and turns that are closed at certain times: {}."),
+        (len(turns.windows), "Edges and turns that are closed at certain times: {}."),
     )

@@ -11,12 +11,12 @@ from wayshift.formats.networks.osm.extract import Extract
 from wayshift.formats.networks.osm.turns import Roads, forbidden_runs
 from wayshift.network import car, lawful
 from wayshift.network.forbidden import forbid
+from wayshift.network.local_access import LocalAccess
 
 
 @dataclass(frozen=True, eq=False)
 class Rules:
     turns: lawful.Turns
-    windows: dict[int, list[str]]  # by edge or twin
     applied: int  # turn restrictions
     local: int  # edges tagged for local access
 
@@ -37,33 +37,20 @@ def road_rules(
     runs, banned = forbid(always, tail, head, len(zones), timed)
     of = np.array([*range(len(tail)), *(run[-1] for run in runs)])
     turns = lawful.Turns(tail, head, len(zones), of, np.array(banned, np.int64).reshape(-1, 2))
-    rules, (tagged, always_local) = (
-        _edge_rules(extract, chains, ids),
-        np.zeros((2, len(tail)), bool),
-    )
-    tagged[[edge for edge, rule in rules.items() if rule.local]] = True
-    always_local[[e for e, rule in rules.items() if rule.local and not rule.local_windows]] = True
-    windows = {edge: list(rule.windows) for edge, rule in rules.items() if rule.windows}
-    reverse = chains.reverse
-    near, beyond = lawful.near_restrictions(turns, reverse, seconds)
-    drivable = ~zones[tail] & ~zones[head]
-    local = kept = lawful.with_pockets(turns, tagged, drivable)
-    if (tagged != always_local).any():
-        kept = lawful.with_pockets(turns, always_local, drivable)
-    lawful.control_u_turns(turns, reverse, near, beyond, local, zones[head])
-    public = lawful.bar_through_traffic(turns, local, near | beyond, local & ~kept)
+    rules = _edge_rules(extract, chains, ids)
+    for edge, rule in rules.items():
+        turns.close_during(edge, rule.windows)
     # A twin is closed when its edge is, and when any run that it ends is forbidden.
     for twin, run in enumerate(runs, len(tail)):
-        endings = (window for at in range(len(run)) for window in timed.get(run[at:], ()))
-        if closed := [*windows.get(run[-1], ()), *endings]:
-            windows[twin] = closed
-    for twin, source in enumerate(turns.sources, len(of)):
-        if source in windows:
-            windows[twin] = windows[source]
-    for twin in public:
-        if hours := rules.get(turns.of.item(twin), car.OPEN).local_windows:
-            windows[twin] = [*windows.get(twin, ()), *hours]
-    return Rules(turns, windows, applied, int(tagged.sum()))
+        turns.close_during(twin, turns.windows.get(run[-1], ()))
+        for at in range(len(run)):
+            turns.close_during(twin, timed.get(run[at:], ()))
+    reverse = chains.reverse
+    near, beyond = lawful.near_restrictions(turns, reverse, seconds)
+    access = LocalAccess.of(turns, rules, ~zones[tail] & ~zones[head])
+    lawful.control_u_turns(turns, reverse, near, beyond, access.local, zones[head])
+    access.bar_through_traffic(turns, near | beyond)
+    return Rules(turns, applied, len(access.rules))
 
 
 def _edge_rules(extract: Extract, chains: Chains, ids: Ints) -> dict[int, car.Access]:

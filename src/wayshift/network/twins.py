@@ -7,10 +7,10 @@ import numpy as np
 from wayshift.core.arrays import Ints
 from wayshift.network.assemble import written_ids
 from wayshift.network.forbidden import with_twin_names
-from wayshift.network.network import Network
+from wayshift.network.parts import N
 
 
-def with_twins(network: Network, copied: Ints) -> Network:
+def with_twins(network: N, copied: Ints) -> N:
     """The network with a copy of each of these edges after its own. No turn is banned for them."""
     if not len(copied):
         return network
