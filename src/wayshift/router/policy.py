@@ -5,8 +5,12 @@ import numpy as np
 from wayshift.core.arrays import NO_PAIR, Ints
 from wayshift.core.errors import InputError, NoRoute
 from wayshift.network.ids import Id, spell
+from wayshift.network.lawful import U_TURN
 from wayshift.network.network import Network
+from wayshift.planning.mdp import Solution
 from wayshift.planning.task import Task
+from wayshift.router.live import LiveState
+from wayshift.router.turning import best_after, turns_back_free
 
 
 def need_goal(task: Task, for_route: bool = False) -> None:
@@ -28,19 +32,24 @@ def first_edges(network: Network, best: Ints) -> Ints:
     return np.append(edges, -1)[np.minimum(best[: len(network.nodes)], len(edges))]
 
 
-def next_move(task: Task, best: Ints, node: Id, arrived_by: Id | None) -> Id | None:
+def next_move(live: LiveState, best: Ints, node: Id, arrived_by: Id | None) -> Id | None:
     """As `Router.next_edge`."""
-    network, layout = task.network, task.layout
+    network, layout = live.base.network, live.base.layout
     state = at = network.node(node)
     if arrived_by is not None:
         edge = network.edges.index(arrived_by, "edge")
         if network.head[edge] != at:
             raise InputError(f"Edge {spell(arrived_by)} does not end at node {spell(node)}.")
         state = layout.arrival[edge]
-    if at == task.goal:
+    if at == live.base.goal:
         return None
     if (pair := best[state]) == NO_PAIR or layout.edge[pair] < 0:
         raise NoRoute(f"No move from {spell(node)}: it is cut off, or none is learnt.")
+    if arrived_by is not None and turns_back_free(live.task.network, edge, pair):
+        # Learnt action values may be far from what following them costs.
+        value = live.solution.value if live.q is None else live.model().evaluate(best)
+        costs, u_turn = live.belief.mean, U_TURN / live.belief.seconds
+        pair = best_after(live.task.network, Solution(value, best), costs, edge, u_turn)
     return move_ids(network, layout.edge[pair : pair + 1])[0]
 
 

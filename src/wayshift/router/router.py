@@ -227,9 +227,9 @@ class Router:
     def next_edge(self, node: Id, arrived_by: Id | None = None) -> Id | None:
         """The move to make at `node`, obeying the turns allowed after `arrived_by`.
 
-        None at the goal.
+        On OpenStreetMap, turning back along that edge counts as 20 s. None at the goal.
         """
-        return next_move(self._state.base, self._moves(), node, arrived_by)
+        return next_move(self._state, self._moves(), node, arrived_by)
 
     @locked
     def update(self, change: Change) -> None:

@@ -196,9 +196,7 @@ def test_a_car_waits_half_the_interval_once_for_a_ferry_mapped_in_two_parts(osm)
         ("maxspeed:conditional=30 @ wet; 30 @ (weight>7.5); fast @ Mo", 0, 0),
     ],
 )
-def test_timed_speed_limits_give_the_mean_time_over_a_year_whenever_they_are_read(
-    osm, extra, there, back
-):
+def test_timed_speed_limits_give_the_mean_time_over_any_year(osm, extra, there, back):
     costs = ws.solve(osm(way(1, [10, 20], f"maxspeed=60,{extra}"))).matrix([10, 20])
     expected = [3.6 * STEP * (slow / 30 + (168 - slow) / 60) / 168 for slow in (there, back)]
     assert [costs[0, 1], costs[1, 0]] == pytest.approx(expected, rel=1e-5)
