@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from cost_worlds import TOWN, surveyed
+from osm_maps import STEP, read, way
 
 import wayshift as ws
 
@@ -42,6 +43,35 @@ def test_a_trip_goes_round_what_is_closed_when_it_sets_out(tmp_path):
     time = [dt.datetime(2024, 3, day, 12) for day in (6, 5, 4)]
     found = router.predict(pl.DataFrame({"from": "a", "to": "d", "time": time}))
     assert found["expected"].to_list() == pytest.approx([100, 200, 100])
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_a_trip_meets_closures_when_it_reaches_them(dated):
+    """It reaches bd after 50 s. Waiting there beats going round if it takes under 100 s."""
+    router = ws.solve(LINE.apply(ws.Change(close_during=[("bd", "08:00-09:00")])))
+    clock = ["07:50:00", "07:59:30", "08:30:00", "08:58:30", "08:59:30"]
+    time = [f"2024-03-04 {each}" for each in clock] if dated else clock
+    ends = router.predict(pl.DataFrame({"from": "a", "to": "d", "time": time}))
+    assert ends["expected"].to_list() == pytest.approx([100, 200, 200, 140, 100])
+    paths = router.predict(pl.DataFrame({"edges": "ab bd", "time": time}))
+    assert paths["expected"].to_list() == pytest.approx([100, 3680, 1850, 140, 100])
+    route = router.route("a", "d", time[3])
+    assert ends.row(3) == pytest.approx([route.cost, *map(route.quantile, (0.5, 0.05, 0.95))])
+
+
+def test_a_trip_between_points_waits_where_there_is_no_way_round(tmp_path):
+    road = read(tmp_path, way(1, [10, 50], "access:conditional=no @ (08:00-09:00)"))
+    ends = {"from_lat": 0.0, "from_lon": 0.004, "to_lat": 0.0, "to_lon": 0.002}
+    found = ws.solve(road).predict(pl.DataFrame(ends | {"time": ["2024-03-04 08:30"]}))
+    assert found["expected"].item() == pytest.approx(1800 + 2 * STEP / (30 / 3.6), rel=1e-5)
+
+
+def test_a_path_over_a_road_that_stays_closed_has_no_prediction():
+    rows = pl.DataFrame({"edges": ["ab bd", "ac cd"], "time": "2024-03-04 12:00"})
+    lasting = ws.Change(close_during=[("bd", (dt.datetime(2024, 3, 1), None))])
+    for change in ws.Change(close_edges=["bd"]), lasting:
+        expected = ws.solve(LINE.apply(change)).predict(rows)["expected"]
+        assert expected.to_list() == [None, pytest.approx(200)]
 
 
 def test_live_trips_need_dates():

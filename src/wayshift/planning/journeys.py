@@ -18,7 +18,7 @@ class Journeys:
 
     def __init__(self, network: Network) -> None:
         self.network, self._topology = network, Topology(network.layout)
-        self._opposite = _opposites(network)
+        self._opposite = opposites(network)
 
     def paths(self, edge: Ints, along: Floats, costs: Floats) -> tuple[Ints, Path]:
         """By trip: its number of edges, 0 if it has no path. Then the paths, one after another.
@@ -103,7 +103,7 @@ def _cheapest(first: Ints, links: Links, extra: Floats, state: Ints) -> Ints:
     return order[first[:-1]]
 
 
-def _opposites(network: Network) -> Ints:
+def opposites(network: Network) -> Ints:
     """By edge: one that joins the same nodes the other way, or -1."""
     tail, head, nodes = network.tail.astype(np.int64), network.head, len(network.nodes)
     keys, wanted = tail * nodes + head, head.astype(np.int64) * nodes + tail

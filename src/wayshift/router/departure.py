@@ -45,12 +45,17 @@ def departure_at(network: Network, model: CostModel, when: When) -> Departure | 
         if timeline is not None:
             return Departure(start, moment)
     else:
-        now = network.moment or (network.timetable.now() if network.timetable else datetime.now())
-        moment = datetime(now.year, now.month, now.day) + timedelta(seconds=seconds)
-        moment += timedelta(days=moment < now.replace(second=0, microsecond=0))
+        moment = EPOCH + timedelta(seconds=float(next_on_map(network, seconds)))
         if timeline is not None and timeline.weekly.periods > 1:
             return Departure(moment_of(when, model)[0], moment)
     return Departure((moment - EPOCH).total_seconds(), moment)
+
+
+def next_on_map(network: Network, times: Any) -> Any:
+    """For each of these times of day: the next such on the map's clock, from this minute on."""
+    now = network.moment or (network.timetable.now() if network.timetable else datetime.now())
+    minute = (now.replace(second=0, microsecond=0) - EPOCH).total_seconds()
+    return minute + (times - minute) % DAY
 
 
 def network_at(network: Network, model: CostModel, when: When | None) -> Network:

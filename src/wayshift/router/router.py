@@ -292,7 +292,8 @@ class Router:
     @locked
     def predict(self, trips: Any, **options: Any) -> "pl.DataFrame":
         """Row for row of a log, which needs no durations: `expected`, `median`, and the 90% range
-        from `low` to `high`. They are null where a row is unusable or has no route.
+        from `low` to `high`. They are null where a row is unusable or has no route. A trip with a
+        time meets timed closures as a `route` does.
 
         `trips` and `options` are as for a `TripLog`.
         """

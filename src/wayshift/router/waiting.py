@@ -53,7 +53,7 @@ def waits_of(journey: Journey, edges: Ids) -> tuple[Wait, ...]:
 
 
 def staged(journey: Journey, model: CostModel) -> tuple[tuple[float, float], StagedTime]:
-    """For a journey that waits: the interval of its mean cost, and the duration of one trip."""
+    """For a journey that may wait: the interval of its mean cost, and the duration of one trip."""
     entered = np.cumsum(journey.waits + journey.costs) - journey.costs
     cuts = np.union1d([0, len(entered)], np.flatnonzero(journey.waits)).tolist()
     bounds, stages = np.zeros(2), []
