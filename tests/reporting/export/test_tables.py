@@ -144,3 +144,10 @@ def test_an_origin_whose_first_move_is_closed_is_affected_at_equal_cost():
 def test_geojson_needs_coordinates():
     with pytest.raises(ws.InputError, match="no coordinates"):
         tables.export_policy(ws.solve(ws.Network.from_edges("a", "b", [1]), "b"), "p.geojson")
+
+
+def test_costs_for_a_time_mark_what_is_closed_then():
+    road = ws.Network.from_edges("a", "b", [1]).apply(ws.Change(close_during=[(0, "08:00-09:00")]))
+    for depart, closed in ("08:30", "true"), ("12:00", "false"):
+        ws.export_costs(ws.solve(road), "c.csv", depart)
+        assert rows("c.csv")[0]["closed"] == closed

@@ -65,7 +65,7 @@ def export_policy(router: Router, path: PathLike) -> None:
 def export_costs(router: Router, path: PathLike, depart: When | None = None) -> None:
     """One row an edge: its learnt mean cost, how sure that is, and the samples behind it.
 
-    With `depart`, the cost and its uncertainty are those of that time of day.
+    With `depart`, the cost, its uncertainty and the closures are those of that time.
     """
     network, seen = _mapped(router, "edge costs"), router.statistics
     edges, (costs, variance) = np.arange(len(network.edges)), router.edge_moments(depart)
@@ -77,7 +77,7 @@ def export_costs(router: Router, path: PathLike, depart: When | None = None) -> 
         "sample_mean": np.where(seen.count > 0, seen.mean, np.nan),
         "sample_sd": seen.spread,
         "nominal_cost": network.costs,
-        "closed": ~network.usable,
+        "closed": ~router.network_at(depart).usable,
     }
     columns |= _labels(network, edges)
     write_sheet(Sheet(len(edges), columns, lines(network, edges)), network, path)
