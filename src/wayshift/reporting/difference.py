@@ -117,6 +117,6 @@ class Difference:
 
     @cached_property
     def trip_loads(self) -> tuple[Floats, Floats]:
-        """Of all trips that have a route before and after."""
+        """Of the trips that count towards the total delay."""
         assert self.trips
-        return self.loads(self.flows.take(np.isfinite(self.trips.before + self.trips.after)))
+        return self.loads(self.flows.take(self.trips.delayed))

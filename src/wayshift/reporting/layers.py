@@ -116,7 +116,7 @@ def _trip_layers(change: Difference) -> list[Layer]:
     dearer = change.trip_loads[1] * (new - old) * (change.altered & ~change.opened)
     left, taken = change.loads(flows.take(trips.route_changed))
     moved = np.where(np.isclose(left, taken), 0, taken - left)
-    hit = trips.affected & ~trips.cut_off
+    hit = trips.delayed
     delay = np.bincount(flows.origin[hit], trips.delays[hit], len(change.network.nodes))
     classes = _bands(np.where(delay == 0, np.nan, delay), unit)
     dots = [Marks("spots", np.flatnonzero(at), colour, 3.4, label) for at, colour, label in classes]

@@ -32,7 +32,7 @@ class Effects:
     edge_before: Ints  # the first move, as an edge's position in the later network, or -1
     edge_after: Ints
     cut_off: Flags  # open, and it had a way to the goal, but has none now
-    affected: Flags  # its cost changed noticeably, or it is rerouted and not merely by a tie
+    affected: Flags  # its cost changed beyond noise, or it is rerouted and not merely by a tie
     route_changed: Flags  # its whole route differs, and not merely by a tie or by noise
 
     @property
@@ -90,9 +90,8 @@ def trip_effects(
         np.array([mean, marks[:-1], variance, after.belief.variance]),
     )
     rerouted, cut_off = old_marks != new_marks, np.isfinite(old) & np.isinf(new)
-    affected = cut_off | _noticed(before, after, old, new, rerouted, np.isinf(kept))
-    if not are_exact(before, after):
-        affected &= _beyond_noise(old, new, old_variance + new_variance)
+    variances = None if are_exact(before, after) else old_variance + new_variance
+    affected = cut_off | _noticed(before, after, old, new, rerouted, np.isinf(kept), variances)
     changed = clearly_differ(
         kept, new, variance if are_resampled(before, after) else None, affected
     )
@@ -113,12 +112,13 @@ def origin_effects(before: Router, after: Router, found: Match | None = None) ->
     was_alive = carry(before.task.alive[: len(before.network.nodes)], found.nodes, False)
     is_open = ~network.node_closed
     cut_off = was_alive & is_open & ~after.task.alive[: len(new)]
-    affected = is_open & (cut_off | _noticed(before, after, old, new, was != now, blocked))
+    variances = None
     if not are_exact(before, after) and before.goal == after.goal and not after.task.rewards:
         altered, was_altered = altered_edges(before, after, found)
         earlier = carry(_sum_to_goal(before, _variances(before, was_altered)), found.nodes, np.inf)
-        later = _sum_to_goal(after, _variances(after, altered))
-        affected &= _beyond_noise(old, new, ratio**2 * earlier + later)
+        variances = ratio**2 * earlier + _sum_to_goal(after, _variances(after, altered))
+    noticed = _noticed(before, after, old, new, was != now, blocked, variances)
+    affected = is_open & (cut_off | noticed)
     changed = np.isfinite(old + new) & is_open
     if after.task.rewards:  # there is no one route where an action has many outcomes
         changed &= affected & (was != now)
@@ -134,12 +134,27 @@ def _leaves_route(before: Router, after: Router, found: Match, affected: Flags) 
 
 
 def _noticed(
-    before: Router, after: Router, old: Floats, new: Floats, rerouted: Flags, blocked: Flags
+    before: Router,
+    after: Router,
+    old: Floats,
+    new: Floats,
+    rerouted: Flags,
+    blocked: Flags,
+    variance: Floats | None,
 ) -> Flags:
+    """Any difference counts on a route that meets a change. Elsewhere it must exceed the noise.
+
+    `variance` is that of the difference, inf if a route meets a change, or None if not known.
+    """
     moved = ~np.isclose(old, new, rtol=1e-9, atol=0)
-    exact = are_exact(before, after)
-    noticeably = moved if exact else ~np.isclose(old, new, rtol=NOTICEABLE, atol=0)
-    return np.asarray(noticeably | rerouted & (moved | blocked))
+    if are_exact(before, after):
+        return np.asarray(moved | rerouted & blocked)
+    noticed = ~np.isclose(old, new, rtol=NOTICEABLE, atol=0) | rerouted & (moved | blocked)
+    if variance is None:
+        return np.asarray(noticed)
+    with np.errstate(invalid="ignore"):
+        beyond = np.abs(new - old) > 3 * np.sqrt(np.abs(variance))
+    return np.where(np.isinf(variance), noticed | moved, noticed & beyond)
 
 
 def altered_edges(before: Router, after: Router, found: Match) -> tuple[Flags, Flags]:
@@ -164,9 +179,3 @@ def _variances(router: Router, altered: Flags) -> Floats:
 def _sum_to_goal(router: Router, by_edge: Floats) -> Floats:
     along = DeterministicMDP(router.task, by_edge).evaluate(router.solution.best)
     return -along[: len(router.network.nodes)]
-
-
-def _beyond_noise(old: Floats, new: Floats, variance: Floats) -> Flags:
-    """Whether a route meets a change, or its cost moved more than fresh samples alone would."""
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.isinf(variance) | (np.abs(new - old) > 3 * np.sqrt(np.abs(variance))))

@@ -19,19 +19,25 @@ class TripEffects:
     after: Floats
     rerouted: Flags  # it takes other edges
     cut_off: Flags  # it had a route, and has none now
-    affected: Flags  # its cost changed noticeably, or it is rerouted and not merely by a tie
+    affected: Flags  # its cost changed beyond noise, or it is rerouted and not merely by a tie
     route_changed: Flags  # it is rerouted, and not merely by a tie or by noise in the estimates
 
     @property
+    def delayed(self) -> Flags:
+        """It is affected, and has a route before and after. Other pairs differ only by noise."""
+        return np.asarray(self.affected & np.isfinite(self.before + self.after))
+
+    @property
     def delays(self) -> Floats:
-        """By pair: the cost added to all its trips; 0 unless it has a route before and after."""
-        both = np.isfinite(self.before) & np.isfinite(self.after)
-        extra = np.subtract(self.after, self.before, out=np.zeros(len(both)), where=both)
+        """By pair: the cost added to all its trips; 0 unless it is `delayed`."""
+        extra = np.subtract(
+            self.after, self.before, out=np.zeros(len(self.after)), where=self.delayed
+        )
         return np.asarray(extra * self.demand.weights)
 
     @property
     def total_delay(self) -> float:
-        """Over all trips that still have a route. Those that gain count against it."""
+        """Over the affected trips that still have a route. Those that gain count against it."""
         return float(self.delays.sum())
 
     @property

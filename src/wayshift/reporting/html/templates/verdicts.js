@@ -30,7 +30,8 @@ function comparePair(origin, destination) {
   if (!routes.exact) {
     const variance = along(now, routes.new.variance);
     const meetsChange = along(old, routes.altered) + along(now, routes.altered) > 0;
-    affected &&= meetsChange || extra > 3 * Math.sqrt(along(old, routes.old.variance) + variance);
+    if (meetsChange) affected ||= moved;
+    else affected &&= extra > 3 * Math.sqrt(along(old, routes.old.variance) + variance);
     const clear = apart > Math.max(routes.noticeable * now.cost, Math.sqrt(variance));
     if (routes.resampled) changed = kept === Infinity || (affected && clear);
   }
