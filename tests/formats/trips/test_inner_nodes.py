@@ -3,7 +3,7 @@
 import polars as pl
 from osm_maps import read, way
 
-from wayshift.formats.trips.edges import Finder, PathStyle
+from wayshift.formats.trips.edges import IdFinder, PathStyle
 
 
 def test_inner_nodes_pick_their_edge_and_must_be_passed_whole(tmp_path):
@@ -16,7 +16,7 @@ def test_inner_nodes_pick_their_edge_and_must_be_passed_whole(tmp_path):
     }
     broken = ["21 31 30 40", "10 20 21", "20 21 20", "20 31 30", "21 31"]
     cells = pl.Series([*good, *broken, "20 99 30"])
-    paths = PathStyle("nodes", " ").read(cells, Finder(network))
+    paths = PathStyle("nodes", " ").read(cells, IdFinder(network))
     assert [network.edges.take(paths.edges[at]).tolist() for at in range(3)] == [*good.values()]
     assert paths.broken[:-1].tolist() == [False] * 3 + [True] * 5
     assert paths.unknown.tolist() == [False] * 8 + [True]

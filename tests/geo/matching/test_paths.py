@@ -15,7 +15,7 @@ from wayshift.core.jit import kernel
 from wayshift.geo.matching import calibration, paths
 from wayshift.geo.matching.candidates import MOST, find_candidates, hash_segments, new_candidates
 from wayshift.geo.matching.matcher import Matcher
-from wayshift.geo.matching.model import Prior
+from wayshift.geo.matching.model import MatchingPrior
 from wayshift.geo.matching.pings import Pings
 from wayshift.geo.matching.roads import on_plane, plane_roads
 from wayshift.geo.roads import line_strings, road_lines
@@ -113,7 +113,7 @@ def test_without_the_terms_for_turns_and_time_a_route_is_scipys_shortest():
     pairs = np.random.default_rng(0).permutation(np.argwhere((best > 600) & (best < 1200)))[:50]
     time = np.column_stack([np.zeros(50), best[tuple(pairs.T)] / 10]).ravel()
     pings = Pings(np.arange(100) // 2, time, on_plane(network, network.xy[pairs.ravel()]), time)
-    plain = Prior(turn=0.0, junction=0.0, early=0.0, late=0.0)
+    plain = MatchingPrior(turn=0.0, junction=0.0, early=0.0, late=0.0)
     (found,) = Matcher(network, pings, length, prior=plain).traversals()
     assert np.allclose(np.bincount(found.track, length[found.edge]), best[tuple(pairs.T)])
 

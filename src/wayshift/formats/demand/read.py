@@ -16,7 +16,7 @@ from wayshift.formats.tables.opening import open_table
 from wayshift.formats.tables.places import locate_places, place_columns, place_needs
 from wayshift.formats.tables.rows import Rows, load_rows
 from wayshift.formats.trips.columns import PATH
-from wayshift.formats.trips.edges import Finder, find_style
+from wayshift.formats.trips.edges import IdFinder, find_style
 from wayshift.network.network import Network
 from wayshift.planning.demand import Demand, Flows
 
@@ -75,13 +75,13 @@ def _read_table(
     if not len(flows.weight):
         raise InputError("no row is a trip on this network.")
     notes += counted((len(rows) - len(flows.weight), "Rows that are off the map, left out: {}."))
-    if "trips" not in rows and (Finder(network).between(*flows[:2])[0] >= 0).all():
+    if "trips" not in rows and (IdFinder(network).between(*flows[:2])[0] >= 0).all():
         notes += ("Each row joins two neighbours. If rows are edges of trips, this is no demand.",)
     return Demand.of_flows(flows, network.nodes, notes)
 
 
 def _path_ends(rows: Rows, network: Network) -> tuple[Ints, Ints]:
-    finder, cells = Finder(network), rows.frame["path"]
+    finder, cells = IdFinder(network), rows.frame["path"]
     paths = find_style(cells[:300], rows.table.title("path"), None, finder).read(cells, finder)
     whole = np.flatnonzero(~paths.unknown & ~paths.broken)
     origin, destination = np.full((2, len(rows)), -1)

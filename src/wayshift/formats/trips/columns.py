@@ -231,7 +231,7 @@ class Cast:
 
 
 @dataclass(frozen=True)
-class Durations(Cast):
+class DurationCast(Cast):
     unit: str  # that both give
     stated: bool  # False if seconds were assumed
     written: str  # the unit of the numbers in the log
@@ -267,7 +267,7 @@ def distance_unit(table: Table, options: LogOptions) -> str:
     return options.length_unit or length_unit_in(table.title("length"))
 
 
-def find_durations(table: Table, unit: str | None, network_unit: str) -> Durations:
+def find_durations(table: Table, unit: str | None, network_unit: str) -> DurationCast:
     """Costs are in the network's unit if that is one of time, and otherwise in the log's."""
     if unit is not None and not time_unit(str(unit)):
         raise InputError(f"--unit (unit= in Python) is ms, s, min or h, not {shown(unit)}.")
@@ -282,7 +282,7 @@ def find_durations(table: Table, unit: str | None, network_unit: str) -> Duratio
     hours, minutes, seconds = (cell.str.extract(_CLOCK, at).cast(pl.Float64) for at in (1, 2, 3))
     careful = pl.coalesce(number, (hours * 3600 + minutes * 60 + seconds) / ours)
     stated = bool(said) or table.sample["duration"].str.contains(_CLOCK).any()
-    return Durations(quick, careful, result, stated, said or "s")
+    return DurationCast(quick, careful, result, stated, said or "s")
 
 
 def _unit_of(title: str) -> str | None:

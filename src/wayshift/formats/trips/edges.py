@@ -29,7 +29,7 @@ def _leaving(network: Network) -> tuple[Ints, Ints, Ints]:
 
 
 @dataclass(frozen=True, eq=False)
-class Finder:
+class IdFinder:
     """Finds the parts of one network."""
 
     network: Network
@@ -65,7 +65,7 @@ class PathStyle:
     of: str  # "nodes" or "edges"
     separator: str
 
-    def read(self, cells: pl.Series, finder: Finder) -> Paths:
+    def read(self, cells: pl.Series, finder: IdFinder) -> Paths:
         lookup = finder.nodes if self.of == "nodes" else finder.edges
         items = self._items(cells, lookup.ids.kind == "tuple")
         sizes = items.list.len().fill_null(0).to_numpy()
@@ -95,7 +95,7 @@ class PathStyle:
         return text.str.split(self.separator)
 
     def _joined(
-        self, finder: Finder, found: Ints, row: Ints, rows: int, leaving: Ints | None = None
+        self, finder: IdFinder, found: Ints, row: Ints, rows: int, leaving: Ints | None = None
     ) -> Paths:
         """`leaving` has the edge by which each node was left, where that is known, or -1."""
 
@@ -120,7 +120,7 @@ class PathStyle:
         return Paths(Ragged.of(sizes, edges), unknown, any_in(gaps) | (sizes == 0), parallel)
 
 
-def find_style(sample: pl.Series, title: str, of: str | None, finder: Finder) -> PathStyle:
+def find_style(sample: pl.Series, title: str, of: str | None, finder: IdFinder) -> PathStyle:
     """The reading under which most of the sample's paths join up."""
     if of not in (None, "nodes", "edges"):
         raise InputError(f'--path-of (path_of= in Python) is "nodes" or "edges", not {of!r}.')

@@ -13,7 +13,14 @@ from wayshift.core.errors import InputError
 from wayshift.formats.tables.memo import once_for_each
 from wayshift.formats.tables.table import Table
 from wayshift.formats.trips.columns import DEGREES, Cast, number_cast
-from wayshift.formats.trips.travelled import OFF_THE_MAP, Fault, Keys, Places, Travelled, positions
+from wayshift.formats.trips.travelled import (
+    OFF_THE_MAP,
+    Fault,
+    Keys,
+    PlaceColumns,
+    Travelled,
+    positions,
+)
 from wayshift.geo.distances import distances
 from wayshift.geo.nearest import RoadIndex
 from wayshift.network.network import Network
@@ -43,7 +50,7 @@ class _Ends:
 
 @dataclass(frozen=True, eq=False)
 class NodeEnds(_Ends):
-    pairs: Places  # which finds the two nodes, as `tail` and `head`
+    pairs: PlaceColumns  # which finds the two nodes, as `tail` and `head`
 
     @property
     def keys(self) -> Keys:

@@ -18,7 +18,7 @@ from wayshift.formats.trips.log import Log, by_cause
 from wayshift.formats.trips.ping_keys import PingKeys, keys_of
 from wayshift.formats.trips.pings import PingTable
 from wayshift.geo.index import node_points
-from wayshift.geo.matching.legs import Legs
+from wayshift.geo.matching.legs import PingLegs
 from wayshift.geo.matching.matcher import LONGEST_WAIT, Matcher
 from wayshift.geo.matching.pings import Pings
 from wayshift.geo.matching.roads import on_plane
@@ -52,7 +52,7 @@ class PingLog:
     def __call__(self, costs: Floats | None) -> Log:
         matcher, unit, middles = self._matcher(costs), self.unit, []
 
-        def rows(legs: Legs) -> Trips:
+        def rows(legs: PingLegs) -> Trips:
             middles.append(legs.middle)
             cost, first, key = legs.seconds / SECONDS_IN[unit], offsets(legs.sizes), legs.middle
             return Trips(legs.edge, cost, legs.clock, first, share=legs.share, key=self._keys[key])

@@ -9,10 +9,10 @@ from wayshift.core.errors import InputError
 from wayshift.formats.source import shown
 from wayshift.formats.tables.table import LINE, Table
 from wayshift.formats.trips.columns import CELL_PARTS, DEGREES, Cast, LogOptions
-from wayshift.formats.trips.edges import Finder, PathStyle, find_style
+from wayshift.formats.trips.edges import IdFinder, PathStyle, find_style
 from wayshift.formats.trips.ends import NodeEnds, PointEnds
 from wayshift.formats.trips.segments import NodePairs, Ways
-from wayshift.formats.trips.travelled import Keys, Places, Travelled, positions, trial
+from wayshift.formats.trips.travelled import Keys, PlaceColumns, Travelled, positions, trial
 from wayshift.network.network import Network
 
 _ID, _PATH, _ENDS = ("edge",), ("path",), ("from", "to")
@@ -24,7 +24,7 @@ class NamedEdges:
     """Rows that name an edge, its two nodes, or a path."""
 
     keys: Keys
-    finder: Finder
+    finder: IdFinder
     style: PathStyle | None = None
 
     def casts(self, stored: pl.Schema) -> dict[str, Cast]:
@@ -65,7 +65,7 @@ class NamedEdges:
 
 def find_places(
     table: Table, network: Network, options: LogOptions, queries: bool = False
-) -> Places:
+) -> PlaceColumns:
     """Known edges rank above a trip's ends, and ends as coordinates above ends as nodes.
 
     In a log, a few pairs of nodes that no edge joins are faults. Among `queries` they are trips.
@@ -82,7 +82,7 @@ def find_places(
         return segments
     if not offered and not chosen:
         return PointEnds(network, table, points[0])
-    named, fit = _best_named(table, chosen or offered, Finder(network), options)
+    named, fit = _best_named(table, chosen or offered, IdFinder(network), options)
     apart = named.keys in (_ENDS, CELL_PARTS) and (
         _mostly_apart(table, named) or (queries and fit < 1)
     )
@@ -95,9 +95,9 @@ def find_places(
 
 def _by_osm_ids(
     table: Table, network: Network, offered: Sequence[Keys], points: bool, options: LogOptions
-) -> Places | None:
+) -> PlaceColumns | None:
     """Pairs of OpenStreetMap's nodes or its ways, if the early rows fit those best."""
-    finder, by_way = Finder(network), "way" in table and "way" in network.details
+    finder, by_way = IdFinder(network), "way" in table and "way" in network.details
     places: NodePairs | Ways
     if _ENDS in offered and "osm_node" in network.details:
         feed = by_way or ("speed" in table and "duration" not in table)
@@ -126,7 +126,7 @@ def _by_osm_ids(
 
 
 def _best_named(
-    table: Table, offered: Sequence[Keys], finder: Finder, options: LogOptions
+    table: Table, offered: Sequence[Keys], finder: IdFinder, options: LogOptions
 ) -> tuple[NamedEdges, float]:
     """The columns that fit the early rows best, and the share of those rows that they fit."""
     network, lines = finder.network, table.sample[LINE][:_TRIAL_ROWS]

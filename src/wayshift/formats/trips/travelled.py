@@ -41,7 +41,7 @@ class Travelled:
         return ~np.any([rows for _, rows, _ in self.faults], axis=0)
 
 
-class Places(Protocol):
+class PlaceColumns(Protocol):
     """One way in which a log says where its rows went."""
 
     @property
@@ -54,7 +54,7 @@ class Places(Protocol):
     def travelled(self, rows: pl.DataFrame) -> Travelled: ...
 
 
-def trial(places: Places, rows: pl.DataFrame) -> Travelled:
+def trial(places: PlaceColumns, rows: pl.DataFrame) -> Travelled:
     """Where a few rows went, without the streaming reader."""
     careful = {name: cast.careful for name, cast in places.casts(rows.schema).items()}
     return places.travelled(as_text(rows).select(**careful) if careful else rows)

@@ -4,10 +4,10 @@ import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.geo.matching.candidates import hash_segments
-from wayshift.geo.matching.model import Estimates, Model, Prior, new_model, slowness
-from wayshift.geo.matching.paths import Decoder, Paths, line_of
+from wayshift.geo.matching.model import Estimates, MatchingPrior, Model, new_model, slowness
+from wayshift.geo.matching.paths import Decoder, MatchedPaths, line_of
 from wayshift.geo.matching.pings import Fixes, Pings, thin
-from wayshift.geo.matching.roads import Roads
+from wayshift.geo.matching.roads import RoadGeometry
 from wayshift.geo.matching.turns import turn_penalties
 
 _RUNS, _RUN, _MOST_A_FIX = 100, 15, 5  # the sample: runs, fixes in each, and pings for each
@@ -21,7 +21,12 @@ _FIRST_WINDING = 0.3  # of the straight distance
 
 
 def calibrate(
-    roads: Roads, costs: Floats, usable: Flags, pings: Pings, starts: Flags, prior: Prior
+    roads: RoadGeometry,
+    costs: Floats,
+    usable: Flags,
+    pings: Pings,
+    starts: Flags,
+    prior: MatchingPrior,
 ) -> Decoder:
     """A decoder that suits these pings. `costs` are by edge, in any unit."""
     slow, scale = slowness(roads, costs), float(np.median(roads.length))
@@ -103,7 +108,7 @@ def _straight_pace(fixes: Fixes) -> float:
 
 
 def _movement(
-    roads: Roads, model: Model, paths: Paths, pings: Pings, before: Estimates
+    roads: RoadGeometry, model: Model, paths: MatchedPaths, pings: Pings, before: Estimates
 ) -> Estimates:
     """New estimates of how vehicles move, from steps well above the noise. `pings` are matched."""
     kept = np.diff(paths.at // (6 * model.noise), prepend=-1) > 0

@@ -10,13 +10,13 @@ import numpy as np
 
 from wayshift.core.arrays import Floats, Ints, group, offsets, spans
 from wayshift.core.jit import inline
-from wayshift.geo.matching.roads import Roads, nearest_on
+from wayshift.geo.matching.roads import RoadGeometry, nearest_on
 
 MOST = 48  # candidates of one ping
 _FAR = 2.0**40  # cells from the origin, past which a point is on no map
 
 
-class Cells(NamedTuple):
+class SegmentGrid(NamedTuple):
     side: float
     first: Ints  # a bucket holds segment[first[b]:first[b + 1]]; their number is a power of 2
     segment: Ints  # the point of the roads at which it begins
@@ -38,7 +38,7 @@ def new_candidates(edges: int) -> Candidates:
     )
 
 
-def hash_segments(roads: Roads, radius: float) -> Cells:
+def hash_segments(roads: RoadGeometry, radius: float) -> SegmentGrid:
     """An index for searches of about this radius."""
     owner = np.repeat(np.arange(len(roads.length), dtype=np.int32), np.diff(roads.first))
     step = np.diff(roads.point)
@@ -57,7 +57,7 @@ def hash_segments(roads: Roads, radius: float) -> Cells:
     pairs = np.sort(np.concatenate([segment[of] * buckets + key for key in keys]))
     members, bucket = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], buckets)
     first, order = group(bucket, buckets)
-    return Cells(side, first, members[order].astype(np.uint32), owner[members[order]])
+    return SegmentGrid(side, first, members[order].astype(np.uint32), owner[members[order]])
 
 
 @inline
@@ -67,7 +67,7 @@ def _bucket(column: int, row: int, buckets: int) -> int:
 
 @inline
 def find_candidates(
-    roads: Roads, cells: Cells, point: complex, radius: float, found: Candidates
+    roads: RoadGeometry, cells: SegmentGrid, point: complex, radius: float, found: Candidates
 ) -> int:
     """Replace `found` with the edges within `radius`, or the nearest of them. Gives their count."""
     for at in range(MOST):

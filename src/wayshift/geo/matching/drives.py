@@ -11,9 +11,9 @@ import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.geo.matching.model import Model
-from wayshift.geo.matching.paths import Paths, line_of
+from wayshift.geo.matching.paths import MatchedPaths, line_of
 from wayshift.geo.matching.pings import Pings
-from wayshift.geo.matching.roads import Roads
+from wayshift.geo.matching.roads import RoadGeometry
 
 _STILL = 3.0  # in units of the noise: a vehicle that moves less is at a standstill
 _CRAWL = 3.0  # standstills that run into each other over this many such lengths are a crawl,
@@ -25,7 +25,7 @@ _SILENT, _SLOW = 3.0, 3.0  # times the usual interval, and times the expected du
 class Drives:
     """A batch of paths laid end to end on one line, and the pings along it."""
 
-    roads: Roads
+    roads: RoadGeometry
     model: Model
     edge: Ints  # by item
     pings: Pings
@@ -37,7 +37,13 @@ class Drives:
 
     @classmethod
     def of(
-        cls, roads: Roads, model: Model, paths: Paths, pings: Pings, interval: float, wait: float
+        cls,
+        roads: RoadGeometry,
+        model: Model,
+        paths: MatchedPaths,
+        pings: Pings,
+        interval: float,
+        wait: float,
     ) -> "Drives":
         by_ping = pings.take(paths.ping), paths.ping, paths.at, paths.joined
         return cls(roads, model, paths.edge, *by_ping, interval, wait)

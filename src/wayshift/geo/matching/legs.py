@@ -15,7 +15,7 @@ from wayshift.network.network import Network
 _TIMED = 0.5  # of an edge's time: a node is timed well between pings that are no further apart
 
 
-class Legs(NamedTuple):
+class PingLegs(NamedTuple):
     seconds: Floats
     clock: Floats  # at its start
     middle: Ints  # the first of the fleet's pings that is past its middle
@@ -24,7 +24,7 @@ class Legs(NamedTuple):
     share: Floats  # by item: how much of the edge's cost the leg covers
 
 
-def cut_legs(network: Network, drives: Drives, shortest: float) -> Legs:
+def cut_legs(network: Network, drives: Drives, shortest: float) -> PingLegs:
     """Legs of at least this length. They end at nodes where those are timed well, else at pings."""
     at, elapsed, ping, drive = _knots(drives)
     keep = np.zeros(len(at), bool)
@@ -43,7 +43,7 @@ def cut_legs(network: Network, drives: Drives, shortest: float) -> Legs:
     clock = drives.clock(elapsed[leg], ping[leg])
     seconds = elapsed[leg + 1] - elapsed[leg]
     middle = drives.number[drives.elapsed.searchsorted(elapsed[leg] + seconds / 2)]
-    return Legs(seconds, clock, middle, sizes, edge, np.maximum(share, 0))
+    return PingLegs(seconds, clock, middle, sizes, edge, np.maximum(share, 0))
 
 
 def _knots(drives: Drives) -> tuple[Floats, Floats, Ints, Ints]:

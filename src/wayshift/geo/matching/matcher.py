@@ -10,8 +10,8 @@ from wayshift.core.arrays import Floats
 from wayshift.core.progress import report
 from wayshift.geo.matching.calibration import calibrate
 from wayshift.geo.matching.drives import Drives, runs
-from wayshift.geo.matching.legs import Legs, cut_legs
-from wayshift.geo.matching.model import Prior
+from wayshift.geo.matching.legs import PingLegs, cut_legs
+from wayshift.geo.matching.model import MatchingPrior
 from wayshift.geo.matching.pings import Pings, thin
 from wayshift.geo.matching.roads import near_map, plane_roads
 from wayshift.geo.matching.traversals import Traversals, list_traversals
@@ -36,7 +36,7 @@ class Matcher:
         pings: Pings,
         costs: Floats | None = None,
         longest_wait: float = LONGEST_WAIT,
-        prior: Prior = Prior(),  # noqa: B008
+        prior: MatchingPrior = MatchingPrior(),  # noqa: B008
     ) -> None:
         roads, usable = plane_roads(network), network.usable_without(None)
         pings = replace(pings, point=near_map(roads, pings.point))
@@ -50,7 +50,7 @@ class Matcher:
         self.noise = self._decoder.model.noise
         self.tally: Counter[str] = Counter()
 
-    def legs(self) -> Iterator[Legs]:
+    def legs(self) -> Iterator[PingLegs]:
         """A batch at a time. In a very long log they are longer, which bounds their number."""
         fixes = thin(self.pings, self._starts, self.noise)
         travelled = float(np.nansum(np.abs(np.diff(fixes.point))[~fixes.starts[1:]]))

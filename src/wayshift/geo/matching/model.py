@@ -17,10 +17,10 @@ import numpy as np
 
 from wayshift.core.arrays import Floats
 from wayshift.core.jit import inline
-from wayshift.geo.matching.roads import Roads
+from wayshift.geo.matching.roads import RoadGeometry
 
 
-class Prior(NamedTuple):
+class MatchingPrior(NamedTuple):
     """What is not estimated from the pings. Penalties are in nats."""
 
     radius: float = 5.0  # of the search for candidates, in units of the noise
@@ -69,17 +69,17 @@ class Model(NamedTuple):
     junctions: float  # their usual penalty over a unit of length, which is high on a fine grid
     weight: Floats  # by edge
     seconds: Floats  # by edge: expected, and above 0
-    prior: Prior
+    prior: MatchingPrior
 
 
-def slowness(roads: Roads, costs: Floats) -> Floats:
+def slowness(roads: RoadGeometry, costs: Floats) -> Floats:
     """By edge: its cost for a unit of length, over the median of that. Never 0 nor endless."""
     rate = costs / roads.length
     usual = rate[(rate > 0) & np.isfinite(rate)]
     return np.clip(rate / np.median(usual), 0.05, 50) if len(usual) else np.ones(len(rate))
 
 
-def new_model(roads: Roads, slow: Floats, found: Estimates, prior: Prior) -> Model:
+def new_model(roads: RoadGeometry, slow: Floats, found: Estimates, prior: MatchingPrior) -> Model:
     noise, pace, spread, winding, interval, trust = map(float, found)
     # Speed counts as far as beta is due to the choice of route. Dense pings leave little choice.
     choice = (prior.beta_step / pace + prior.beta_detour * winding) * interval

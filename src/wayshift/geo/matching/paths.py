@@ -8,13 +8,13 @@ import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints, spans
 from wayshift.core.jit import kernel
-from wayshift.geo.matching.candidates import Cells, new_candidates
+from wayshift.geo.matching.candidates import SegmentGrid, new_candidates
 from wayshift.geo.matching.lattice import OFF_MAP, Lattice, new_lattice, trace_back
 from wayshift.geo.matching.model import Model
 from wayshift.geo.matching.pings import Fixes, Pings, thin
-from wayshift.geo.matching.roads import Points, Roads, dot, nearest_on
+from wayshift.geo.matching.roads import Points, RoadGeometry, dot, nearest_on
 from wayshift.geo.matching.search import new_search
-from wayshift.geo.matching.turns import Turns
+from wayshift.geo.matching.turns import TurnPreferences
 from wayshift.geo.matching.viterbi import forward
 
 _FIRST_BATCH, _BATCH = 1_000, 50_000  # pings; each learns the turns of those before it
@@ -23,7 +23,7 @@ _WINDOW = 5.0  # in units of the noise: how far along the path a ping may lie fr
 
 
 @dataclass(frozen=True, eq=False)
-class Paths:
+class MatchedPaths:
     """Paths laid end to end on one line, and the pings that lie on them, in order."""
 
     edge: Ints  # by item
@@ -43,15 +43,17 @@ def line_of(edge: Ints, by_edge: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Decoder:
-    roads: Roads
-    cells: Cells
+    roads: RoadGeometry
+    cells: SegmentGrid
     model: Model
     penalty: Floats  # by turn
 
-    def decode(self, pings: Pings, starts: Flags, least: int = _FIRST_BATCH) -> Iterator[Paths]:
+    def decode(
+        self, pings: Pings, starts: Flags, least: int = _FIRST_BATCH
+    ) -> Iterator[MatchedPaths]:
         """A batch at a time. `starts` marks the pings that nothing joins to the one before."""
         edges, begin, steps = len(self.roads.length), 0, 0
-        turns = Turns(self.roads, self.penalty, self.model.prior)
+        turns = TurnPreferences(self.roads, self.penalty, self.model.prior)
         found, search = new_candidates(edges), new_search(edges, turns.penalty)
         bounds = np.append(np.flatnonzero(starts), len(pings))
         while begin < len(pings):
@@ -77,7 +79,7 @@ class Decoder:
         """Its pages take no memory until they are written."""
         return new_lattice(4 * _BATCH, _STATES, _ROUTES + 4 * len(self.roads.length))
 
-    def _paths(self, points: Points, fixes: Fixes, done: int, begin: int) -> Paths:
+    def _paths(self, points: Points, fixes: Fixes, done: int, begin: int) -> MatchedPaths:
         from scipy.optimize import isotonic_regression
 
         lattice, chosen = self._lattice, np.full(done, -1)
@@ -101,12 +103,12 @@ class Decoder:
         aside = aside[np.flatnonzero(opens) + np.bincount(of) // 2]
         end = begin + int(fixes.first[done])
         joined = ~(began[of] & opens)
-        return Paths(edge, ~began[owner], begin + ping, along, joined, aside, end, outliers)
+        return MatchedPaths(edge, ~began[owner], begin + ping, along, joined, aside, end, outliers)
 
 
 @kernel
 def _project(
-    roads: Roads,
+    roads: RoadGeometry,
     edge: Ints,
     line: Floats,
     items: Ints,

@@ -20,7 +20,7 @@ _SHORTEST = 1e-4  # of the mean edge: the length given to an edge that has none
 _MARGIN = 5  # mean edges
 
 
-class Roads(NamedTuple):
+class RoadGeometry(NamedTuple):
     first: Ints  # edge e runs through point[first[e]:first[e + 1]]
     point: Points
     offset: Floats  # by point: the distance to it along its edge
@@ -33,7 +33,7 @@ class Roads(NamedTuple):
 
 
 @kept
-def plane_roads(network: Network) -> Roads:
+def plane_roads(network: Network) -> RoadGeometry:
     """An edge with an unknown end has the mean length. It can be driven, but no ping lies on it."""
     lines = road_lines(network, np.arange(len(network.edges)))
     point, owner = on_plane(network, lines.values), lines.owners
@@ -47,7 +47,9 @@ def plane_roads(network: Network) -> Roads:
     placed = np.isfinite(point[begin] + point[last])
     length = np.where(placed, np.maximum(length, _SHORTEST * mean), mean)
     directions = np.sign(step[begin + 1]), np.sign(step[last])
-    return Roads(lines.first, point, offset, length, point[last], *directions, *_turns(network))
+    return RoadGeometry(
+        lines.first, point, offset, length, point[last], *directions, *_turns(network)
+    )
 
 
 def _turns(network: Network) -> tuple[Ints, Ints]:
@@ -66,7 +68,7 @@ def on_plane(network: Network, xy: Floats) -> Points:
     return np.ascontiguousarray(known, np.float64).view(np.complex128)[:, 0]
 
 
-def near_map(roads: Roads, point: Points) -> Points:
+def near_map(roads: RoadGeometry, point: Points) -> Points:
     """The points, NaN where they lie so far outside the map that they should sway no estimate."""
     near, margin = np.ones(len(point), bool), _MARGIN * roads.length.mean()
     for part in (np.real, np.imag):
@@ -96,7 +98,7 @@ def apart(a: complex, b: complex) -> float:
 
 
 @inline
-def nearest_on(roads: Roads, segment: int, point: complex) -> tuple[float, float]:
+def nearest_on(roads: RoadGeometry, segment: int, point: complex) -> tuple[float, float]:
     """For the segment that begins at a point of the roads: (squared distance, offset)."""
     start, offset = roads.point[segment], roads.offset[segment]
     along, size = roads.point[segment + 1] - start, roads.offset[segment + 1] - offset

@@ -14,14 +14,14 @@ from wayshift.core.jit import inline
 from wayshift.geo.matching.candidates import MOST, Candidates
 from wayshift.geo.matching.lattice import BEGAN, STAYED, Lattice
 from wayshift.geo.matching.model import Model, longest, timing
-from wayshift.geo.matching.roads import Roads, apart
+from wayshift.geo.matching.roads import RoadGeometry, apart
 
 _LABEL = np.dtype(
     [("score", "f8"), ("seconds", "f8"), ("step", "i8"), ("parent", "i4"), ("source", "i4")]
 )
 
 
-class Step(NamedTuple):
+class TargetFix(NamedTuple):
     """The fix that is being reached."""
 
     number: int  # no two steps of a search have the same
@@ -31,7 +31,7 @@ class Step(NamedTuple):
     candidates: int
 
 
-class Search(NamedTuple):
+class TransitionSearch(NamedTuple):
     penalty: Floats  # by turn
     label: np.ndarray  # by edge; valid if its step is this one
     heap: Heap
@@ -42,13 +42,13 @@ class Search(NamedTuple):
     way: Ints  # the edge before its own, or STAYED, or BEGAN
 
 
-def new_search(edges: int, penalty: Floats) -> Search:
+def new_search(edges: int, penalty: Floats) -> TransitionSearch:
     by_candidate = (np.zeros(MOST, kind) for kind in (float, float, np.int32, np.int32))
-    return Search(penalty, np.zeros(edges, _LABEL), new_heap(edges), *by_candidate)
+    return TransitionSearch(penalty, np.zeros(edges, _LABEL), new_heap(edges), *by_candidate)
 
 
 @inline
-def reset(search: Search, count: int) -> None:
+def reset(search: TransitionSearch, count: int) -> None:
     heap = search.heap
     for at in range(1, heap.item[0] + 1):
         heap.place[heap.item[at]] = 0
@@ -59,11 +59,11 @@ def reset(search: Search, count: int) -> None:
 
 @inline
 def add_source(
-    roads: Roads,
+    roads: RoadGeometry,
     model: Model,
     found: Candidates,
-    search: Search,
-    step: Step,
+    search: TransitionSearch,
+    step: TargetFix,
     lattice: Lattice,
     state: int,
     score: float,
@@ -88,7 +88,7 @@ def add_source(
 @inline
 def _arrive(
     model: Model,
-    search: Search,
+    search: TransitionSearch,
     at: int,
     score: float,
     expected: float,
@@ -109,10 +109,10 @@ def _arrive(
 
 @inline
 def _label(
-    roads: Roads,
+    roads: RoadGeometry,
     model: Model,
-    search: Search,
-    step: Step,
+    search: TransitionSearch,
+    step: TargetFix,
     edge: int,
     score: float,
     seconds: float,
@@ -129,7 +129,7 @@ def _label(
 
 
 @inline
-def _horizon(model: Model, search: Search, count: int, ceiling: float) -> float:
+def _horizon(model: Model, search: TransitionSearch, count: int, ceiling: float) -> float:
     """The estimate past which a route can better no candidate that would be kept."""
     for at in range(count):
         ceiling = min(ceiling, search.score[at] + model.prior.beam)
@@ -141,11 +141,11 @@ def _horizon(model: Model, search: Search, count: int, ceiling: float) -> float:
 
 @inline
 def explore(
-    roads: Roads,
+    roads: RoadGeometry,
     model: Model,
     found: Candidates,
-    search: Search,
-    step: Step,
+    search: TransitionSearch,
+    step: TargetFix,
     lattice: Lattice,
     times: Floats,
     ceiling: float,

@@ -7,13 +7,13 @@ matched so far, so a trip that could have used either of two roads follows the t
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints, spans
-from wayshift.geo.matching.model import Prior
-from wayshift.geo.matching.roads import Roads
+from wayshift.geo.matching.model import MatchingPrior
+from wayshift.geo.matching.roads import RoadGeometry
 
 _REVERSAL = -0.98  # the cosine of the gentlest U-turn
 
 
-def turn_penalties(roads: Roads, usable: Flags, prior: Prior) -> Floats:
+def turn_penalties(roads: RoadGeometry, usable: Flags, prior: MatchingPrior) -> Floats:
     """By turn of the roads, before any path is known."""
     choices = np.diff(roads.turn_first)
     cosine = (np.repeat(roads.arriving, choices) * roads.leaving.conj()[roads.turn]).real
@@ -22,10 +22,10 @@ def turn_penalties(roads: Roads, usable: Flags, prior: Prior) -> Floats:
     return penalty + np.where(usable, 0, prior.closed)[roads.turn]
 
 
-class Turns:
+class TurnPreferences:
     """`penalty` starts as `fixed`, and `count` alters it in place."""
 
-    def __init__(self, roads: Roads, fixed: Floats, prior: Prior) -> None:
+    def __init__(self, roads: RoadGeometry, fixed: Floats, prior: MatchingPrior) -> None:
         self._roads, self._fixed, self._prior = roads, fixed, prior
         self._seen, self.penalty = np.zeros(len(fixed)), fixed.copy()
 

@@ -7,22 +7,22 @@ the map and come back, or break off and begin anew. So there always is a path.
 import numpy as np
 
 from wayshift.core.jit import inline, kernel
-from wayshift.geo.matching.candidates import MOST, Candidates, Cells, find_candidates
+from wayshift.geo.matching.candidates import MOST, Candidates, SegmentGrid, find_candidates
 from wayshift.geo.matching.lattice import BEGAN, OFF_MAP, STAYED, Lattice, add_state, best_state
 from wayshift.geo.matching.model import Model, detour_rate, emission
 from wayshift.geo.matching.pings import Fixes
-from wayshift.geo.matching.roads import Roads, apart
-from wayshift.geo.matching.search import Search, Step, add_source, explore, reset
+from wayshift.geo.matching.roads import RoadGeometry, apart
+from wayshift.geo.matching.search import TargetFix, TransitionSearch, add_source, explore, reset
 
 
 @kernel
 def forward(
-    roads: Roads,
-    cells: Cells,
+    roads: RoadGeometry,
+    cells: SegmentGrid,
     model: Model,
     fixes: Fixes,
     found: Candidates,
-    search: Search,
+    search: TransitionSearch,
     lattice: Lattice,
     steps: int,
 ) -> int:
@@ -49,11 +49,11 @@ def forward(
 
 @inline
 def _transitions(
-    roads: Roads,
+    roads: RoadGeometry,
     model: Model,
     fixes: Fixes,
     found: Candidates,
-    search: Search,
+    search: TransitionSearch,
     lattice: Lattice,
     fix: int,
     count: int,
@@ -67,7 +67,7 @@ def _transitions(
     usual = model.junctions * straight
     ceiling = lattice.score[best_state(lattice, fix - 1)] + prior.reach + usual
     for depth in (1, 2):
-        step = Step(2 * (steps + fix) + depth, point, time, rate, count)
+        step = TargetFix(2 * (steps + fix) + depth, point, time, rate, count)
         reset(search, count)
         for earlier in range(fix - depth, fix):
             shift = (fix - 1 - earlier) * prior.outlier - rate * apart(point, fixes.point[earlier])
@@ -86,7 +86,7 @@ def _transitions(
 
 @inline
 def _fatten_tail(
-    model: Model, search: Search, lattice: Lattice, fix: int, count: int, usual: float
+    model: Model, search: TransitionSearch, lattice: Lattice, fix: int, count: int, usual: float
 ) -> float:
     """Where even the best route winds, as up a mountain, that is little reason to leave the map.
 
@@ -111,7 +111,7 @@ def _fatten_tail(
 def _add_layer(
     model: Model,
     found: Candidates,
-    search: Search,
+    search: TransitionSearch,
     lattice: Lattice,
     fix: int,
     count: int,
@@ -149,7 +149,7 @@ def _add_layer(
 
 
 @inline
-def _keep_route(search: Search, lattice: Lattice, state: int, way: int) -> None:
+def _keep_route(search: TransitionSearch, lattice: Lattice, state: int, way: int) -> None:
     at = lattice.route_first[state]
     lattice.route[at] = lattice.edge[state]
     while way >= 0 and search.label[way].parent >= 0:

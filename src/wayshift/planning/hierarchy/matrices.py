@@ -27,7 +27,7 @@ class Arcs(NamedTuple):
     weight: Floats
 
 
-class Selection(NamedTuple):
+class RestrictedMetric(NamedTuple):
     """A copy of the part of a metric that one matrix needs, with its vertices numbered afresh."""
 
     parent: Ints
@@ -38,7 +38,7 @@ class Selection(NamedTuple):
     columns: Ends
 
 
-def select(metric: Metric, rows: Ends, columns: Ends, rows_are_origins: bool) -> Selection:
+def select(metric: Metric, rows: Ends, columns: Ends, rows_are_origins: bool) -> RestrictedMetric:
     tree = metric.hierarchy
     above = np.zeros((2, len(tree.rank)), bool)
     for marks, ends in zip(above, (rows, columns), strict=True):
@@ -54,7 +54,7 @@ def select(metric: Metric, rows: Ends, columns: Ends, rows_are_origins: bool) ->
         _copy_arcs(metric, kept, wanted, number, int(down), found)
         return found
 
-    return Selection(
+    return RestrictedMetric(
         number[np.minimum(tree.parent[kept], len(tree.rank))],
         arcs(above[1][kept], rows_are_origins),
         arcs(above[0][kept], not rows_are_origins),
@@ -63,7 +63,7 @@ def select(metric: Metric, rows: Ends, columns: Ends, rows_are_origins: bool) ->
     )
 
 
-def sweep(selection: Selection) -> Floats:
+def sweep(selection: RestrictedMetric) -> Floats:
     """The costs by row and column. Large matrices use every core that we may."""
     costs = np.empty((selection.rows.size, selection.columns.size))
     blocks, count = -(-costs.shape[1] // LANES), len(selection.parent)
@@ -107,7 +107,7 @@ def _clear(table: Floats, vertex: int) -> None:
 
 
 @inline
-def _rise(selection: Selection, left: int, width: int, table: Floats, risen: Flags) -> None:
+def _rise(selection: RestrictedMetric, left: int, width: int, table: Floats, risen: Flags) -> None:
     """Search upward from some columns. Only the rows of `table` that are `risen` then count."""
     columns, arcs = selection.columns, selection.rising
     for vertex in range(len(risen)):
@@ -127,7 +127,7 @@ def _rise(selection: Selection, left: int, width: int, table: Floats, risen: Fla
 
 @concurrent
 def _sweep_blocks(
-    selection: Selection, begin: int, end: int, table: Floats, risen: Flags, costs: Floats
+    selection: RestrictedMetric, begin: int, end: int, table: Floats, risen: Flags, costs: Floats
 ) -> None:
     rows, arcs = selection.rows, selection.falling
     for left in range(begin * LANES, end * LANES, LANES):

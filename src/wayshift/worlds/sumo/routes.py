@@ -26,7 +26,7 @@ class ProbeRoute:
     wanted: deque[int]
 
 
-class Planner:
+class ProbePlanner:
     def __init__(self, task: Task, random: np.random.Generator) -> None:
         self._task, self._random = task, random
         self._model = DeterministicMDP(task, task.network.costs)

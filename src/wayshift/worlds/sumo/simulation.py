@@ -27,7 +27,7 @@ _in_use = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Scenario:
+class SumoScenario:
     """What SUMO is started with. Times are simulated seconds."""
 
     net_file: Path
@@ -43,7 +43,7 @@ class Simulation:
     """`sumo` is libsumo. `pace` is by edge: the factor on its speed limit, NaN if SUMO lacks it."""
 
     def __init__(
-        self, sumo: Any, scenario: Scenario, network: Network, pace: Floats, probe_type: Path
+        self, sumo: Any, scenario: SumoScenario, network: Network, pace: Floats, probe_type: Path
     ) -> None:
         self.sumo, self.scenario = sumo, scenario
         self.now = self.tick = 0.0  # the time, and the length of a step
@@ -125,7 +125,7 @@ class Simulation:
 
 
 @contextmanager
-def simulation(scenario: Scenario, network: Network, pace: Floats) -> Iterator[Simulation]:
+def simulation(scenario: SumoScenario, network: Network, pace: Floats) -> Iterator[Simulation]:
     """Hold the process's one simulation, and close it whatever happens."""
     sumo = require("libsumo", "sumo")
     if sumo.isLoaded() or not _in_use.acquire(blocking=False):

@@ -22,8 +22,8 @@ from wayshift.planning.task import Task
 from wayshift.worlds.base import Sampler, World
 from wayshift.worlds.live import LiveSampler, Reply
 from wayshift.worlds.sumo.fleet import HEADWAY, PATIENCE, Fleet
-from wayshift.worlds.sumo.routes import Planner
-from wayshift.worlds.sumo.simulation import Scenario, Simulation, simulation
+from wayshift.worlds.sumo.routes import ProbePlanner
+from wayshift.worlds.sumo.simulation import Simulation, SumoScenario, simulation
 
 WARM_UP = 300.0
 
@@ -62,7 +62,7 @@ class SumoWorld(World):
         super().__init__(self._built if network is None else network)
         self.probes = int(probes)
         period = _period(routes, begin, end, warm_up)
-        self.scenario = Scenario(path, routes, *period, vehicle, tuple(map(str, options)))
+        self.scenario = SumoScenario(path, routes, *period, vehicle, tuple(map(str, options)))
         self._pace(self.network)
 
     @contextmanager
@@ -100,13 +100,13 @@ class _SumoSampler(LiveSampler):
     def __init__(self, task: Task, fleet: Fleet, random: np.random.Generator) -> None:
         super().__init__(lambda wanted: wanted, self.sample)
         self.fleet, self.batch, self.replayed = fleet, 10 * fleet.size, True
-        self._task, self._random, self._planner = task, random, Planner(task, random)
+        self._task, self._random, self._planner = task, random, ProbePlanner(task, random)
 
     def expect(self, pairs: Ints) -> None:
         if len(pairs) and self._task.anywhere:  # a probe needs somewhere to be bound for
             task = self._task
             goal = self._random.choice(task.origins if task.demand is None else task.demand[1])
-            self._planner = Planner(Task(task.network, int(goal)), self._random)
+            self._planner = ProbePlanner(Task(task.network, int(goal)), self._random)
         if len(pairs):
             self._planner.follow(self.policy)
             with self.fleet.simulation.reporting():

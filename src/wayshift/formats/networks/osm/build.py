@@ -10,7 +10,7 @@ from wayshift.core.errors import InputError
 from wayshift.formats.networks.osm.chains import Chains, Segments, merge
 from wayshift.formats.networks.osm.extract import Extract, read_pbf, read_xml
 from wayshift.formats.networks.osm.rules import Rules, road_rules
-from wayshift.formats.networks.osm.turns import Roads
+from wayshift.formats.networks.osm.turns import EdgeEnds
 from wayshift.formats.source import counted
 from wayshift.geo.distances import distances
 from wayshift.geo.roads import running_shares
@@ -45,7 +45,7 @@ def read_osm(path: Path, *, like: Network | None = None) -> Network:
     if not len(chains.start):
         raise InputError("it has no road that a car may use.")
     starts, ways = chains.first[:-1], np.array(extract.way_ids)[chains.way]
-    roads = Roads(
+    roads = EdgeEnds(
         ids[chains.start[starts]], ids[chains.end[chains.last]], ways[starts], ways[chains.last]
     )
     kept, at = np.unique([chains.start[starts], chains.end[chains.last]], return_inverse=True)
@@ -120,7 +120,7 @@ def _way_ends(extract: Extract) -> dict[int, tuple[int, int]]:
     }
 
 
-def _edge_names(roads: Roads, second_node: Ints) -> Any:
+def _edge_names(roads: EdgeEnds, second_node: Ints) -> Any:
     """Ids that depend on no order in the file. The two sides of a loop differ by a `:2`."""
     keys = np.array([second_node, roads.head, roads.tail, roads.first_way])
     order = np.lexsort(keys)

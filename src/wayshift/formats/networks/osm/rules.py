@@ -8,7 +8,7 @@ import numpy as np
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.formats.networks.osm.chains import Chains
 from wayshift.formats.networks.osm.extract import Extract
-from wayshift.formats.networks.osm.turns import Roads, forbidden_runs
+from wayshift.formats.networks.osm.turns import EdgeEnds, forbidden_runs
 from wayshift.network import car, lawful
 from wayshift.network.forbidden import forbid
 from wayshift.network.local_access import LocalAccess
@@ -25,7 +25,7 @@ def road_rules(
     extract: Extract,
     chains: Chains,
     ids: Ints,
-    roads: Roads,
+    roads: EdgeEnds,
     way_ends: dict[int, tuple[int, int]],
     ends: Ints,
     seconds: Floats,

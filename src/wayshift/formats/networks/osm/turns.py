@@ -12,7 +12,7 @@ from wayshift.network.forbidden import Run
 
 
 @dataclass(frozen=True, eq=False)
-class Roads:
+class EdgeEnds:
     """Edges, with the OpenStreetMap ids of their end nodes and of their first and last ways."""
 
     tail: Ints
@@ -22,7 +22,7 @@ class Roads:
 
 
 def forbidden_runs(
-    restrictions: list[Restriction], roads: Roads, way_ends: dict[int, tuple[int, int]]
+    restrictions: list[Restriction], roads: EdgeEnds, way_ends: dict[int, tuple[int, int]]
 ) -> tuple[set[Run], dict[Run, list[str]], int]:
     """The runs forbidden always, those forbidden in windows, and how many restrictions gave them.
 
@@ -47,7 +47,7 @@ def forbidden_runs(
 class _Junctions:
     """The edges into and out of each node that lies on one of some ways."""
 
-    def __init__(self, roads: Roads, ways: set[int], ends: dict[int, tuple[int, int]]) -> None:
+    def __init__(self, roads: EdgeEnds, ways: set[int], ends: dict[int, tuple[int, int]]) -> None:
         self.roads, self.ends = roads, ends
         nodes = roads.head[np.isin(roads.last_way, list(ways))]
         self.entering, self.leaving = (_edges_at(end, nodes) for end in (roads.head, roads.tail))
