@@ -13,7 +13,7 @@ from wayshift.network.lawful import U_TURN
 
 @pytest.mark.parametrize(("limit", "onward"), [(50, 31), (10, 20)])
 @pytest.mark.parametrize("method", ["repair", "init"])
-def test_at_a_closure_it_drives_on_unless_turning_back_saves_20_s(tmp_path, method, limit, onward):
+def test_it_drives_on_unless_turning_back_saves_20_s(tmp_path, method, limit, onward):
     """From 30 to 21 is 27 s back through 20. On through 31, it is 32 s or else 160 s."""
     roads = way(1, [10, 20, 30, 40]), way(2, [20, 21, 11]), way(4, [31, 41])
     network = read(tmp_path, *roads, way(3, [30, 31, 32, 22, 21], f"maxspeed={limit}"))
