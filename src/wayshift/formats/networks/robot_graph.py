@@ -29,8 +29,9 @@ class RobotGraph:
         self.xy.append((number(x, "x", -1e15), number(y, "y", -1e15)))
 
     def add_lane(self, start: str, end: str, limit: Any = 0) -> None:
-        for name in {start, end} - self.nodes.keys():
-            raise InputError(f"there is no node {shown(name)}.")
+        for name in start, end:
+            if name not in self.nodes:
+                raise InputError(f"there is no node {shown(name)}.")
         self.ends.append((self.nodes[start], self.nodes[end]))
         self.limits.append(number(limit, "a speed limit"))
 
