@@ -81,6 +81,7 @@ def _restricted(
     network = with_windows(network, timed)
     turns = turns_except(network.tail, network.head, len(network.nodes), np.zeros((0, 2), int))
     came, goes = original[turns[:, 0]], turns[:, 1].astype(np.int64)
-    named = np.isin(came * len(original) + goes, a * len(original) + b)
+    named = pl.Series(came * len(original) + goes).is_in(pl.Series(a * len(original) + b).implode())
     free = ~np.isin(came, inbound) & (goes < count)
-    return replace(network, banned=np.unique(turns[~named & ~free], axis=0).astype(np.uint32))
+    # `turns_except` lists each turn once and in order, as a network's bans must be.
+    return replace(network, banned=turns[~named.to_numpy() & ~free].astype(np.uint32))

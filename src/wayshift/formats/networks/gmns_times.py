@@ -1,17 +1,17 @@
 """GMNS's times of day: what `link_tod.csv` and `movement_tod.csv` change, and when."""
 
 import re
-from collections import defaultdict
 from itertools import compress
 
 import numpy as np
 import polars as pl
 
-from wayshift.core.arrays import Flags, Floats
+from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.errors import InputError
 from wayshift.formats.networks.gmns import LANES, USES, Folder, rows_named
 from wayshift.formats.networks.gmns_parts import lanes_admit
 from wayshift.formats.tables import names
+from wayshift.formats.tables.distinct import positions_in
 from wayshift.formats.tables.header import Column
 from wayshift.formats.tables.rows import Rows
 from wayshift.network.conditions import windows_of
@@ -38,7 +38,7 @@ def timed_access(folder: Folder, rows: Rows, kind: str) -> tuple[Flags, pl.Serie
     by_use, by_lanes = folder.allows(rows), folder.has_lanes(rows)
     if kind == "link":
         by_lanes = by_lanes & lanes_admit(folder, rows)
-    allowed, windows = by_use & by_lanes, [list[str]()] * len(rows)
+    allowed, hours = by_use & by_lanes, pl.repeat("", len(rows), eager=True)
     optional = {key: Column((key,)) for key in _WHEN} | {"uses": USES, "lanes": LANES}
     if (
         len(rows)
@@ -49,14 +49,25 @@ def timed_access(folder: Folder, rows: Rows, kind: str) -> tuple[Flags, pl.Serie
         then = np.where(_given(times, "uses"), folder.allows(times), by_use[at])
         then &= np.where(_given(times, "lanes"), folder.has_lanes(times), by_lanes[at])
         differs = (at >= 0) & (then != allowed[at])
-        changes: dict[int, list[tuple[bool, str | None]]] = defaultdict(list)
-        spans = _spans(folder, times.where(differs), _IDS[kind])
-        for row, allows, span in zip(at[differs], then[differs], spans, strict=True):
-            changes[row] += [(bool(allows), _opening_hours(*span))] if "1" in span[0] else []
-        for row, timed in changes.items():
-            closed = windows_of(bool(allowed[row]), timed)
-            allowed[row], windows[row] = closed is not None, list(closed or ())
-    return allowed, pl.Series("windows", windows, pl.List(pl.String))
+        spans, span = _spans(folder, times.where(differs), _IDS[kind])
+        spelt = pl.Series([_opening_hours(*s) if "1" in s[0] else None for s in spans], dtype=str)
+        listed = pl.DataFrame({"row": at[differs], "hours": spelt.gather(span)}).drop_nulls()
+        listed = listed.group_by("row").agg(pl.col("hours").str.join("\t"))
+        hours = hours.scatter(listed["row"], listed["hours"])
+    return _reversed_during(allowed, hours)
+
+
+def _reversed_during(allowed: Flags, hours: pl.Series) -> tuple[Flags, pl.Series]:
+    """`timed_access`, given by row the usual rule and the hours, between tabs, of its opposite."""
+    texts = hours.unique()
+    closed = [
+        windows_of(usual, [(not usual, each) for each in text.split("\t") if each])
+        for text in texts
+        for usual in (False, True)
+    ]
+    rule = 2 * positions_in(texts, hours) + allowed
+    windows = pl.Series("windows", [list(each or ()) for each in closed], pl.List(pl.String))
+    return np.array([each is not None for each in closed], bool)[rule], windows.gather(rule)
 
 
 def period_slowdowns(folder: Folder, links: Rows) -> Floats:
@@ -100,8 +111,8 @@ def _in_period(
     cause = "it must be above zero." if kind == "link" else "it must be 0 s or more."
     times.refuse(differs & (low | np.isinf(then)), column, cause)
     day, minute = _day_and_minute(folder.period)
-    spans = _spans(folder, times.where(differs), _IDS[kind])
-    differs[differs] = [_covers(span, day, minute) for span in spans]
+    spans, span = _spans(folder, times.where(differs), _IDS[kind])
+    differs[differs] = np.array([_covers(each, day, minute) for each in spans], bool)[span]
     values = usual.copy()
     values[at[differs]] = then[differs]
     return values
@@ -137,18 +148,25 @@ def _given(rows: Rows, key: str) -> Flags:
     return rows.frame[key].is_not_null().to_numpy() if key in rows else np.zeros(len(rows), bool)
 
 
-def _spans(folder: Folder, rows: Rows, id_key: str) -> list[tuple[str, ...]]:
-    """By row: a bit for each day, and the hours and minutes of its start and its end."""
-    spans, sets = [], _time_sets(folder)
-    for at, row in enumerate(rows.frame.iter_rows(named=True)):
-        found = _TIME_DAY.fullmatch(row.get("time_day") or sets.get(row.get("timeday_id"), ""))
-        if not found:
-            raise rows.error(at, next((key for key in _WHEN if row.get(key)), id_key), _CAUSE)
+def _spans(folder: Folder, rows: Rows, id_key: str) -> tuple[list[tuple[str, ...]], Ints]:
+    """The distinct spans, and which of them each row has.
+
+    A span is a bit for each day, and the hours and minutes of its start and its end.
+    """
+    own, named = (pl.col(key) if key in rows else pl.lit(None, pl.String) for key in _WHEN)
+    spelt = pl.coalesce(own, named.replace_strict(_time_sets(folder), default=""), pl.lit(""))
+    written = rows.frame.with_columns(span=spelt)["span"]
+    texts, spans = written.unique(maintain_order=True), []
+    span = positions_in(texts, written)
+    for number, text in enumerate(texts):
+        if not (found := _TIME_DAY.fullmatch(text)):
+            at = int(np.argmax(span == number))
+            raise rows.error(at, next((k for k in _WHEN if _given(rows, k)[at]), id_key), _CAUSE)
         spans.append(found.groups())
-    return spans
+    return spans, span
 
 
-def _time_sets(folder: Folder) -> dict[str | None, str]:
+def _time_sets(folder: Folder) -> dict[str, str]:
     """Each named set of times, spelt as a `time_day`."""
     needed = ("timeday_id", *_DAYS, "start_time", "end_time")
     if not (rows := folder.table("time_set_definitions", needed)):
