@@ -45,6 +45,14 @@ def test_pairing_finds_a_small_steady_difference_that_the_unpaired_test_misses()
     assert statistics.paired_p(never, never) == statistics.unpaired_p(never, never) == 1
 
 
+@pytest.mark.parametrize("alternative", ["two-sided", "less"])
+@pytest.mark.parametrize("pairs", [2, 5, 8, 20])
+def test_tied_ranks_give_the_p_of_scipy(pairs, alternative):
+    first = np.random.default_rng(pairs).choice([-3.0, -2, -1, 1, 2], pairs)
+    expected = stats.wilcoxon(first, alternative=alternative).pvalue
+    assert statistics.paired_p(first, np.zeros(pairs), alternative) == pytest.approx(expected)
+
+
 @pytest.mark.parametrize(
     ("gaps", "failed", "steps"),
     [

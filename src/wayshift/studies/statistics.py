@@ -14,6 +14,7 @@ from wayshift.core.arrays import Floats
 CONFIDENCE = 0.95
 RESAMPLES = 2000
 _HUGE = 1e150  # stands in for infinity, which no arithmetic survives
+_MOST_ENUMERATED = 13  # pairs for which SciPy's signed-rank test stays exact under ties
 _MOST_NUMBERS = 2**22  # in memory at once while resampling
 
 
@@ -76,11 +77,16 @@ def win_shares(data: Floats) -> Floats:
 
 def paired_p(first: Floats, second: Floats, alternative: str = "two-sided") -> float:
     """Wilcoxon's signed-rank test, which leaves out the pairs that tie."""
-    from scipy.stats import wilcoxon
+    from scipy.stats import permutation_test, rankdata, wilcoxon
 
     if len(unequal := differences(first, second)) < 2:
         return 1.0
-    return float(wilcoxon(unequal, alternative=alternative).pvalue)
+    if len(unequal) > _MOST_ENUMERATED:
+        return float(wilcoxon(unequal, alternative=alternative).pvalue)
+    # With tied ranks `wilcoxon` tries every pattern of signs too, but ranks anew for each of them.
+    signed = np.sign(unequal) * rankdata(np.abs(unequal))
+    options = {"permutation_type": "samples", "vectorized": True, "alternative": alternative}
+    return float(permutation_test((signed,), np.sum, **options).pvalue)
 
 
 def differences(first: Floats, second: Floats) -> Floats:
