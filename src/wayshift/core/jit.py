@@ -17,7 +17,8 @@ from numba.extending import overload
 
 Function = Callable[..., Any]
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+# No kernel is called through a C pointer, and the wrapper for that is slow to compile.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INLINE: Any = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
 
 
