@@ -3,14 +3,13 @@
 import os
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import wayshift as ws
-from wayshift.cli.app import build
+from wayshift.cli.app import build, run
+from wayshift.reporting import demo
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -19,15 +18,13 @@ BLOCK = re.compile(r"(?:`(\S+)`:\n\n)?^```(\w*)\n(.*?)^```", re.MULTILINE | re.D
 
 
 def run_commands(script):
-    """Run a block as typed, but in this environment and not in the one that make would build."""
+    """Run a block as typed, but in this process and not in the environment that make would build."""
     for line in script.replace("make demo", "wayshift demo").splitlines():
         program, *arguments = shlex.split(line, comments=True)
         if program == "cd":
             os.chdir(*arguments)
         elif program != "source":
-            command = [sys.executable, "-m", program, *arguments]
-            done = subprocess.run(command, capture_output=True, text=True)
-            assert done.returncode == 0, done.stderr
+            assert program == "wayshift" and not run(arguments), line
 
 
 @pytest.mark.parametrize(
@@ -37,6 +34,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.setenv("PYTHONPATH", str(Path(ws.__file__).parents[1]))
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # studies start no processes
+    monkeypatch.setattr(demo, "RUNS", 1)  # repeats of its race alter none of its files
     names = {"__name__": "__main__"}
     for file_name, language, text in BLOCK.findall(page.read_text()):
         if language == "python":
