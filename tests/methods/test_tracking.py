@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import wayshift as ws
-from wayshift.methods.tracking import Phase
+from wayshift.methods.tracking import TrackedPhase
 
 ROADS = ws.Simulator(ws.Network.from_edges("aa", "bb", [10, 20]))
 JAMMED = ws.ChangingSimulator(ROADS, {100: {0: 50}, 300: {}})
@@ -66,7 +66,7 @@ def test_a_jam_and_its_end_are_both_detected(method, session):
 
 def test_delay_recovery_and_false_alarms_by_hand():
     gaps = np.array([0.11, 0.08, 0.05, 0.07, 0.07, 0.005, 0.01, 0.03])
-    phase = Phase(0, 100, 10 * np.arange(8), gaps, 0.1, 0.0, 0.0, 0 * gaps)
+    phase = TrackedPhase(0, 100, 10 * np.arange(8), gaps, 0.1, 0.0, 0.0, 0 * gaps)
     assert (phase.delay(), phase.recovery(0.01), phase.false_alarms(0.01)) == (20, 50, 2)
     assert phase.mean_gap == pytest.approx((gaps.sum() + 2 * 0.03) / 10)
 

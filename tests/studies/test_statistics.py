@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from wayshift.studies import statistics
-from wayshift.studies.series import Series
+from wayshift.studies.series import MethodRuns
 from wayshift.studies.store import Outcome
 
 INF = np.inf
@@ -66,7 +66,7 @@ def test_recovering_means_staying_recovered(gaps, failed, steps):
     rows = np.array([(0, 10 * at, at, 0, gap, failed, 0, 0, 0) for at, gap in enumerate(gaps)])
     rows[-1, 0] = 2
     marks = {"step": np.arange(0, 70, 10), "episode": np.array([9])}
-    scores = Series({0: Outcome(rows, "")}, marks, "step", 0.01).scores
+    scores = MethodRuns({0: Outcome(rows, "")}, marks, "step", 0.01).scores
     assert scores["steps_to_recover"] == steps
     assert scores["episodes_to_recover"] == steps / 10
     assert scores["recovered"] == (steps < INF)
@@ -75,7 +75,7 @@ def test_recovering_means_staying_recovered(gaps, failed, steps):
 def test_a_run_of_probes_alone_is_not_judged_by_episode():
     rows = np.array([(0, 0, 0, 9, 0.5, 0, 0, 0, 0), (2, 10, 0, 0, 0, 0, 0, 0, 0)], float)
     marks = {"step": np.array([0, 10]), "episode": np.array([0, 5])}
-    series = Series({0: Outcome(rows, "")}, marks, "episode", 0.01)
+    series = MethodRuns({0: Outcome(rows, "")}, marks, "episode", 0.01)
     assert series.scores["steps_to_recover"] == 10
     assert np.isnan([series.scores["episodes_to_recover"], series.scores["mean_test_error"]]).all()
 

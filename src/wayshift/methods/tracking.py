@@ -23,7 +23,7 @@ _SPACING, _CLOSEST = 0.1, 10  # between readings: this share of the steps since 
 
 
 @dataclass(frozen=True, eq=False)
-class Phase:
+class TrackedPhase:
     """The stretch from one change to the next."""
 
     start: int
@@ -65,7 +65,7 @@ class Tracking:
     """What `track` measured."""
 
     router: Router  # at the end
-    phases: list[Phase]
+    phases: list[TrackedPhase]
     tolerance: float
     drove: bool  # it was given whole trips; probes have no regret
 
@@ -101,7 +101,7 @@ class Tracking:
         return "\n".join(f"{label + ':':<18}{text}" for label, text in rows.items() if text)
 
 
-def regret_of(phases: Iterable[Phase]) -> float:
+def regret_of(phases: Iterable[TrackedPhase]) -> float:
     """The dynamic regret over some phases; inf if their trips made no progress."""
     excess, ideal = np.sum([(phase.excess, phase.ideal) for phase in phases], axis=0)
     return float(excess / ideal) if ideal > 0 else np.inf if excess else 0.0
@@ -153,7 +153,7 @@ class _Referee(Watcher):
     """
 
     def __init__(self, world: ChangingSimulator, steps: int) -> None:
-        self.phases: list[Phase] = []
+        self.phases: list[TrackedPhase] = []
         self.offset = 0  # the steps of earlier sessions
         self._world = world
         self._spans = pairwise(sorted({0, steps, *(time for time in world.times if time < steps)}))
@@ -188,7 +188,7 @@ class _Referee(Watcher):
             steps, gaps, paid = map(np.array, zip(*self._readings, strict=True))
             when = self._start, self._end - self._start
             excess, ideal = self._priced.tolist()
-            self.phases.append(Phase(*when, steps, gaps, self._opened, excess, ideal, paid))
+            self.phases.append(TrackedPhase(*when, steps, gaps, self._opened, excess, ideal, paid))
         else:
             self._truth = self._world.usual.truth(run.task)
         if (span := next(self._spans, None)) is None:

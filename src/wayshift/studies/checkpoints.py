@@ -12,7 +12,7 @@ from wayshift.methods.run import UNLIMITED, Run, Watcher
 from wayshift.planning.mdp import MDP
 from wayshift.planning.task import Task
 from wayshift.studies.rollouts import Rollouts
-from wayshift.studies.study import Conditions
+from wayshift.studies.study import RunSettings
 
 AXES = ("step", "episode")
 METRICS: tuple[str, ...] = ("test_error", "gap", "failed", "gain", "regret", "test_return")
@@ -22,7 +22,7 @@ FINAL: int = len(AXES)  # in place of an axis: the evaluation at the end of a ru
 _EVEN_CHECKPOINTS, _ROLLOUT_CHECKPOINTS = 40, 20
 
 
-def checkpoints(conditions: Conditions, by_rollouts: bool = False) -> tuple[Ints, Ints]:
+def checkpoints(conditions: RunSettings, by_rollouts: bool = False) -> tuple[Ints, Ints]:
     """The step counts and the episode counts at which policies are read.
 
     Methods differ a thousandfold in the steps they need, so those go 20 to a decade. Episodes go

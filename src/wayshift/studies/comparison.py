@@ -19,7 +19,7 @@ from wayshift.studies.fingerprint import versions
 from wayshift.studies.jobs import forget_instance, study_jobs
 from wayshift.studies.overview import Overview, key_to_figures
 from wayshift.studies.runner import Runner
-from wayshift.studies.series import SCORES, Series, scenario_series
+from wayshift.studies.series import SCORES, MethodRuns, scenario_series
 from wayshift.studies.store import Outcome
 from wayshift.studies.study import NOTHING, Labels, Metric, Study
 from wayshift.studies.sweeps import Sweep, judged_sweeps, setting_columns, tuning_study
@@ -70,7 +70,7 @@ class Comparison:
         self.methods = list(study.methods)
         self.errors = {run: why for run, why in runs.items() if isinstance(why, str)}
         self.tuning: Mapping[tuple[Labels, str], Sweep] = {}  # by scenario and method
-        self.series: dict[Labels, dict[str, Series]] = {}  # by scenario and method
+        self.series: dict[Labels, dict[str, MethodRuns]] = {}  # by scenario and method
         for each, scenario in zip(study.scenarios, self.scenarios, strict=True):
             by_method = {
                 method: {
@@ -263,7 +263,7 @@ class Comparison:
     def _tuned_settings(self, map: str, change: str, method: str) -> dict[str, Any]:
         return setting_columns(self.study.tuned.get(((map, change), method)))
 
-    def _each(self) -> Iterator[tuple[dict[str, Any], Series]]:
+    def _each(self) -> Iterator[tuple[dict[str, Any], MethodRuns]]:
         for (map, change), by_method in self.series.items():
             for method, series in by_method.items():
                 yield {"map": map, "change": change, "method": method}, series

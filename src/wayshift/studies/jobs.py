@@ -19,7 +19,7 @@ from wayshift.studies.instances import Instance, make_instance
 from wayshift.studies.rollouts import Rollouts
 from wayshift.studies.sequences import tracked
 from wayshift.studies.store import Outcome
-from wayshift.studies.study import Conditions, Scenario, Seeds, Study
+from wayshift.studies.study import RunSettings, Scenario, Seeds, Study
 from wayshift.worlds.changing import ChangingSimulator
 from wayshift.worlds.gym.world import makers_of
 
@@ -32,7 +32,7 @@ class Trial:
 
     key: str
     scenario: Scenario
-    conditions: Conditions
+    conditions: RunSettings
     checkpoints: Sequence[Sequence[int]]
 
 

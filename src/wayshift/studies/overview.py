@@ -9,7 +9,7 @@ import numpy as np
 from wayshift.studies import statistics
 from wayshift.studies.labels import described
 from wayshift.studies.sequences import TRACKED
-from wayshift.studies.series import Series
+from wayshift.studies.series import MethodRuns
 from wayshift.studies.study import Labels, Study
 from wayshift.studies.tables import interval, latex_float, markdown, number
 from wayshift.studies.verdicts import Verdict, lead_metric, mean_ranks, verdict
@@ -23,7 +23,7 @@ class Overview:
     remarks: list[str]
 
     @classmethod
-    def of(cls, study: Study, scenario: Labels, runs: Mapping[str, Series]) -> "Overview":
+    def of(cls, study: Study, scenario: Labels, runs: Mapping[str, MethodRuns]) -> "Overview":
         metric = study.metric or lead_metric(runs)
         ranks = mean_ranks(runs, metric)
         rows = [_row(name, series, metric, ranks.get(name)) for name, series in runs.items()]
@@ -57,7 +57,7 @@ def key_to_figures(study: Study, overviews: list[Overview]) -> str:
     return "\n".join(sentences)
 
 
-def _row(method: str, series: Series, lead: str, rank: float | None) -> dict[str, str]:
+def _row(method: str, series: MethodRuns, lead: str, rank: float | None) -> dict[str, str]:
     scores = series.scores
 
     def mean(score: str) -> str:
@@ -83,7 +83,7 @@ def _row(method: str, series: Series, lead: str, rank: float | None) -> dict[str
     }
 
 
-def _horizon(runs: Mapping[str, Series]) -> Iterator[str]:
+def _horizon(runs: Mapping[str, MethodRuns]) -> Iterator[str]:
     shown = [
         score
         for score in ("gain", "regret")
@@ -102,7 +102,7 @@ def _tuned(study: Study, scenario: Labels) -> Iterator[str]:
             yield f"{label} runs with {values}, which did best on {seeds:,} other seeds."
 
 
-def _notes(runs: Mapping[str, Series]) -> Iterator[str]:
+def _notes(runs: Mapping[str, MethodRuns]) -> Iterator[str]:
     for method, series in runs.items():
         notes = Counter(outcome.notes for outcome in series.outcomes.values() if outcome.notes)
         for note, count in notes.items():

@@ -16,7 +16,7 @@ from wayshift.network.ids import Id
 from wayshift.router.router import Router
 from wayshift.studies.checkpoints import COLUMNS, FINAL
 from wayshift.studies.store import Outcome
-from wayshift.studies.study import Conditions
+from wayshift.studies.study import RunSettings
 from wayshift.studies.validation import Number, StrictSpec, Whole, validated
 from wayshift.worlds.base import World
 from wayshift.worlds.changing import ChangingSimulator
@@ -61,7 +61,7 @@ def tracked(
     router: Router,
     world: ChangingSimulator,
     method: Method | None,
-    conditions: Conditions,
+    conditions: RunSettings,
     seed: int,
     marks: Sequence[int],
 ) -> Outcome:

@@ -45,7 +45,7 @@ class Horizon(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class MethodRuns:
     outcomes: Mapping[int, Outcome]  # by seed
     checkpoints: Mapping[str, Ints]  # by axis
     main_axis: str  # the one that the budget counts
@@ -153,7 +153,7 @@ class Series:
 
 def scenario_series(
     study: Study, scenario: Scenario, runs: Mapping[str, Mapping[int, Outcome]], main_axis: str
-) -> dict[str, Series]:
+) -> dict[str, MethodRuns]:
     """The methods that finished a run of one scenario, on the same checkpoints and horizon."""
     ends = np.reshape(
         [each.rows[-1, 1:3] for done in runs.values() for each in done.values()], (-1, 2)
@@ -162,7 +162,7 @@ def scenario_series(
     horizon = Horizon("step", given) if given else _common_horizon(ends, reached, main_axis)
     chooses = {name for name, method in study.methods.items() if method and method.chooses_starts}
     return {
-        name: Series(done, reached, main_axis, study.tolerance, horizon, name in chooses)
+        name: MethodRuns(done, reached, main_axis, study.tolerance, horizon, name in chooses)
         for name, done in runs.items()
         if done
     }
@@ -192,7 +192,7 @@ def _common_horizon(ends: Floats, reached: Mapping[str, Ints], main_axis: str) -
     return Horizon(axis, int(at)) if at else None
 
 
-def area_metric(series: Sequence[Series]) -> str:
+def area_metric(series: Sequence[MethodRuns]) -> str:
     """The best summary of a whole learning curve that these runs have."""
     for metric in ("mean_test_error", "mean_test_return", "dynamic_regret", "mean_gap"):
         if any(not np.isnan(each.scores[metric]).all() for each in series):

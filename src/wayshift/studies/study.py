@@ -126,7 +126,7 @@ class Before(Budget):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Conditions(Budget):
+class RunSettings(Budget):
     """What every run of a study has in common."""
 
     before: InstanceOf[Before] = field(default_factory=Before)
@@ -154,7 +154,7 @@ class Tuning(StrictSpec):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Design(StrictSpec):
+class StudyDesign(StrictSpec):
     """Which runs are made, and how they are summed up."""
 
     seeds: SeedChoice = 10
@@ -182,11 +182,11 @@ class Candidate(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Study(Design):
+class Study(StudyDesign):
     name: str
     scenarios: Sequence[Scenario]
     methods: Mapping[str, Method | None]  # by label; None does nothing
-    conditions: Conditions
+    conditions: RunSettings
     sweeps: Mapping[str, Sequence[Candidate]] = field(default_factory=dict)  # by label
     tuned: Mapping[tuple[Labels, str], Candidate] = field(default_factory=dict)  # their winners
     given: Mapping[str, Any] = field(default_factory=dict)  # the settings as they were written

@@ -31,11 +31,11 @@ from wayshift.studies.study import (
     Before,
     Candidate,
     ChangeSpec,
-    Conditions,
-    Design,
     MapSpec,
+    RunSettings,
     Scenario,
     Study,
+    StudyDesign,
     Tuning,
 )
 from wayshift.studies.validation import keys_of, unknown_key, validated
@@ -50,7 +50,7 @@ _MOST_CANDIDATES = 10_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Top(Design, Conditions):
+class _Top(StudyDesign, RunSettings):
     """The keys at the top of the file."""
 
     name: Any = None
@@ -75,7 +75,7 @@ class _ChangeEntry(ChangeSpec):
 def read_study(source: PathLike | Mapping[str, Any] | None, **settings: Any) -> Study:
     """`settings` replace the source's keys. Paths count from the file's folder."""
     if source is None or isinstance(source, Mapping):
-        return _Reader(Path()).study({**(source or {}), **settings}, "study")
+        return _StudyReader(Path()).study({**(source or {}), **settings}, "study")
     path = Path(source)
     with naming(path):
         try:
@@ -84,10 +84,10 @@ def read_study(source: PathLike | Mapping[str, Any] | None, **settings: Any) -> 
             if isinstance(error, InputError):
                 raise
             raise InputError(f"it is not valid TOML: {error}.") from None
-        return _Reader(path.parent).study(table | settings, path.stem)
+        return _StudyReader(path.parent).study(table | settings, path.stem)
 
 
-class _Reader:
+class _StudyReader:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
@@ -105,7 +105,7 @@ class _Reader:
         methods = {label: each[0].method for label, each in entries.items() if each}
         return Study(
             name=name if top.name is None else str(top.name),
-            conditions=Conditions(**_part(top, Conditions, before=before)),
+            conditions=RunSettings(**_part(top, RunSettings, before=before)),
             scenarios=[
                 each
                 for item in maps.items()
@@ -114,7 +114,7 @@ class _Reader:
             methods={NOTHING: None, **methods},
             sweeps={label: each for label, each in entries.items() if len(each) > 1},
             given=table,
-            **_part(top, Design, tuning=tuning),
+            **_part(top, StudyDesign, tuning=tuning),
         )
 
     def _scenarios(

@@ -9,7 +9,7 @@ import numpy as np
 from wayshift.core.arrays import Floats
 from wayshift.core.errors import InputError
 from wayshift.studies.labels import FORMULA, described, word
-from wayshift.studies.series import HIGHER_IS_BETTER, SCORES, Series, area_metric, average_of
+from wayshift.studies.series import HIGHER_IS_BETTER, SCORES, MethodRuns, area_metric, average_of
 from wayshift.studies.study import Candidate, Labels, Study
 
 _TAKEN = {"map", "change", "method", "seed", "metric", "runs", "score", "low", "high", "chosen"}
@@ -57,7 +57,7 @@ def tuning_study(study: Study) -> Study:
 
 
 def judged_sweeps(
-    study: Study, tuning: Mapping[Labels, Mapping[str, Series]]
+    study: Study, tuning: Mapping[Labels, Mapping[str, MethodRuns]]
 ) -> dict[tuple[Labels, str], Sweep]:
     """By scenario and method. Each scenario is tuned by itself."""
     return {
@@ -86,7 +86,7 @@ def _label(label: str, at: int, candidate: Candidate) -> str:
     return f"{label}, candidate {at + 1} ({described(candidate.settings)})"
 
 
-def _judged(study: Study, label: str, runs: Mapping[str, Series]) -> Sweep:
+def _judged(study: Study, label: str, runs: Mapping[str, MethodRuns]) -> Sweep:
     candidates = study.sweeps[label]
     found = [runs.get(_label(label, at, each)) for at, each in enumerate(candidates)]
     area = area_metric([series for series in found if series])
@@ -100,7 +100,7 @@ def _judged(study: Study, label: str, runs: Mapping[str, Series]) -> Sweep:
     return Sweep(candidates, metric, counts, scores, int(np.lexsort(keys)[0]))
 
 
-def _average(series: Series | None, metric: str) -> Floats:
+def _average(series: MethodRuns | None, metric: str) -> Floats:
     return np.array(average_of(metric)(series.scores[metric]) if series else [np.nan] * 3)
 
 

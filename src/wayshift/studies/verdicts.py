@@ -10,7 +10,7 @@ import numpy as np
 from wayshift.core.arrays import Floats
 from wayshift.core.wording import listed
 from wayshift.studies import statistics
-from wayshift.studies.series import HIGHER_IS_BETTER, Series, area_metric
+from wayshift.studies.series import HIGHER_IS_BETTER, MethodRuns, area_metric
 
 LEVEL = 0.05
 
@@ -22,7 +22,7 @@ class Verdict:
     text: str
 
 
-def lead_metric(runs: Mapping[str, Series]) -> str:
+def lead_metric(runs: Mapping[str, MethodRuns]) -> str:
     """The steps to recover, if some method recovers in most runs, or else the curve's height."""
     for metric in ("dynamic_regret", "mean_gap"):  # only a sequence of changes has these
         if any(not np.isnan(series.scores[metric]).all() for series in runs.values()):
@@ -31,7 +31,7 @@ def lead_metric(runs: Mapping[str, Series]) -> str:
     return "steps_to_recover" if any(recovers) else area_metric(list(runs.values()))
 
 
-def mean_ranks(runs: Mapping[str, Series], metric: str) -> dict[str, float]:
+def mean_ranks(runs: Mapping[str, MethodRuns], metric: str) -> dict[str, float]:
     """Among the methods that have this metric, over the seeds that all of them finished."""
     ranked = {name: each for name, each in runs.items() if not np.isnan(each.scores[metric]).all()}
     if not ranked or not len(data := paired(list(ranked.values()), metric)):
@@ -39,14 +39,14 @@ def mean_ranks(runs: Mapping[str, Series], metric: str) -> dict[str, float]:
     return dict(zip(ranked, statistics.mean_ranks(_losses(data, metric)).tolist(), strict=True))
 
 
-def paired(series: Sequence[Series], metric: str) -> Floats:
+def paired(series: Sequence[MethodRuns], metric: str) -> Floats:
     """One column a series, and one row for each seed at which all have this metric."""
     shared = list(set.intersection(*(set(each.outcomes) for each in series)))
     data = np.column_stack([each.scores[metric][np.isin(each.seeds, shared)] for each in series])
     return data[~np.isnan(data).any(axis=1)]
 
 
-def pairwise_tests(runs: Mapping[str, Series], metric: str) -> list[dict[str, Any]]:
+def pairwise_tests(runs: Mapping[str, MethodRuns], metric: str) -> list[dict[str, Any]]:
     """A row for each two methods that have this metric. Together they are Holm's family."""
     rows = list(_tests(runs, metric))
     for row, p in zip(rows, statistics.holm([row["paired_p"] for row in rows]), strict=True):
@@ -55,7 +55,7 @@ def pairwise_tests(runs: Mapping[str, Series], metric: str) -> list[dict[str, An
     return rows
 
 
-def verdict(runs: Mapping[str, Series], metric: str) -> Verdict:
+def verdict(runs: Mapping[str, MethodRuns], metric: str) -> Verdict:
     """Sets the method with the best mean rank against each of the others."""
     ranks, by = mean_ranks(runs, metric), f"By {metric.replace('_', ' ')}"
     if len(ranks) < 2:
@@ -84,7 +84,7 @@ def verdict(runs: Mapping[str, Series], metric: str) -> Verdict:
     return Verdict(metric, None, text)
 
 
-def _tests(runs: Mapping[str, Series], metric: str) -> Iterator[dict[str, Any]]:
+def _tests(runs: Mapping[str, MethodRuns], metric: str) -> Iterator[dict[str, Any]]:
     for method, other in combinations(runs, 2):
         if len(data := paired([runs[method], runs[other]], metric)):
             ours, theirs = data.T

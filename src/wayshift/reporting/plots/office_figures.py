@@ -23,7 +23,7 @@ from wayshift.studies.papers.fernandez import TASKS
 from wayshift.studies.papers.findings import Findings
 from wayshift.studies.papers.office import BASELINES, EPISODES, Goals
 from wayshift.studies.papers.yoshida import METHODS, RIVAL
-from wayshift.studies.series import Series
+from wayshift.studies.series import MethodRuns
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,17 +53,17 @@ def _office(goals: Goals) -> "Figure":
     return shared_legend(figure)
 
 
-def _gain(ax: "Axes", series: Series, label: str, style: dict[str, Any]) -> None:
+def _gain(ax: "Axes", series: MethodRuns, label: str, style: dict[str, Any]) -> None:
     band(ax, series.checkpoints["episode"], series.estimates["episode"]["gain"], label, style)
     count_axis(ax, "episode", EPISODES)
 
 
-def _baselines(findings: Findings) -> dict[str, Series]:
+def _baselines(findings: Findings) -> dict[str, MethodRuns]:
     (runs,) = findings.studies["baselines"].series.values()
     return {name: runs[name] for name in BASELINES}
 
 
-def _best_baseline(findings: Findings) -> tuple[Series, str]:
+def _best_baseline(findings: Findings) -> tuple[MethodRuns, str]:
     name, series = max(_baselines(findings).items(), key=lambda item: item[1].scores["gain"].mean())
     return series, f"best without transfer ({name})"
 

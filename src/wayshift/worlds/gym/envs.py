@@ -23,7 +23,7 @@ from wayshift.planning.mdp import Gap
 from wayshift.worlds.base import World
 from wayshift.worlds.compiled import reset_once, step_once
 from wayshift.worlds.gym.drawing import Drawing
-from wayshift.worlds.gym.schedule import Phase, phases
+from wayshift.worlds.gym.schedule import EnvPhase, phases
 from wayshift.worlds.office import Office
 from wayshift.worlds.simulator import Simulator
 
@@ -66,7 +66,7 @@ class _ChangingEnv(gymnasium.Env[Any, Any]):
         grid = self.network.grid
         typical = grid.step if grid else float(self.network.costs.mean()) or 1.0
         self._idle = 0.0 if self._phase.task.rewards else -typical
-        self._drawing: tuple[Phase, Drawing] | None = None
+        self._drawing: tuple[EnvPhase, Drawing] | None = None
         self.episode, self._steps, self._state = -1, 0, int(self._phase.origins[0])
 
     @property

@@ -20,7 +20,7 @@ from wayshift.worlds.base import World
 
 
 @dataclass(frozen=True, eq=False)
-class Phase:
+class EnvPhase:
     """Every phase of a schedule has the same states and pairs."""
 
     episode: int  # its first
@@ -59,7 +59,7 @@ def phases(
     changes: Mapping[int, Change | PathLike],
     goals: Mapping[int, Id],
     origins: Iterable[Id] | None,
-) -> list[Phase]:
+) -> list[EnvPhase]:
     """The phases in order. All are built now, so that a fault in a late one shows at once."""
     changes, goals = _by_episode("changes", changes), _by_episode("goals", goals)
     made = {
@@ -76,7 +76,7 @@ def phases(
         starts = task.origins if wanted is None else wanted[np.isin(wanted, task.origins)]
         if not len(starts):
             raise InputError(f"From episode {episode}, no origin can reach the goal {spell(goal)}.")
-        found.append(Phase(episode, change, world, task, starts))
+        found.append(EnvPhase(episode, change, world, task, starts))
     return found
 
 

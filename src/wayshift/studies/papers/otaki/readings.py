@@ -14,7 +14,7 @@ from wayshift.network.change import Change
 from wayshift.studies import statistics
 from wayshift.studies.comparison import Comparison
 from wayshift.studies.papers.otaki.maps import CHECKPOINTS, RANDOM_MAPS, random_maps, small_map
-from wayshift.studies.series import Series
+from wayshift.studies.series import MethodRuns
 from wayshift.studies.study import HELD_OUT
 
 Row = dict[str, Any]
@@ -78,26 +78,26 @@ def search_studies(maps: int) -> dict[str, Row]:
     return {f"search {name}": random_maps(name) | shared for name in RANDOM_MAPS}
 
 
-def cases_of(*results: Comparison) -> dict[str, dict[str, Series]]:
+def cases_of(*results: Comparison) -> dict[str, dict[str, MethodRuns]]:
     """The runs by the name of their row in table 3."""
     return {" ".join(labels): runs for each in results for labels, runs in each.series.items()}
 
 
-def at_checkpoints(series: Series) -> Floats:
+def at_checkpoints(series: MethodRuns) -> Floats:
     """The test error by checkpoint and map."""
     return series.curve("test_error", "episode")[
         :, np.isin(series.checkpoints["episode"], CHECKPOINTS)
     ].T
 
 
-def paper_ranks(runs: Mapping[str, Series]) -> Floats:
+def paper_ranks(runs: Mapping[str, MethodRuns]) -> Floats:
     """By map and for each of RANKED: the rank by test error, averaged over the checkpoints."""
     errors = np.stack([at_checkpoints(runs[name]) for name in RIVALS], axis=-1)
     errors = np.dstack([errors, errors[..., 1:].mean(axis=-1)])
     return statistics.ranks(errors).mean(axis=0)
 
 
-def search_rows(cases: Mapping[str, Mapping[str, Series]]) -> Iterator[Row]:
+def search_rows(cases: Mapping[str, Mapping[str, MethodRuns]]) -> Iterator[Row]:
     """For each reading: its distance from table 3, and in how many cases each claim holds."""
     names = ("init", "copy", *RIVALS)
     for reading in SEARCHED:

@@ -16,10 +16,10 @@ from wayshift.studies.papers.otaki.readings import (
     at_checkpoints,
     paper_ranks,
 )
-from wayshift.studies.series import Series
+from wayshift.studies.series import MethodRuns
 from wayshift.studies.study import NOTHING
 
-Runs = Mapping[str, Series]
+Runs = Mapping[str, MethodRuns]
 
 BATCH_SIZES = (10, 25, 50, 100)
 VARIANTS: dict[str, Row] = {  # of the settings that error and w-copy share
@@ -122,7 +122,7 @@ def _rivals(runs: Runs) -> Floats:
     return np.stack([at_checkpoints(runs[name]) for name in RIVALS], axis=-1)
 
 
-def _excess_in(window: str, ours: Series, theirs: Series) -> Row:
+def _excess_in(window: str, ours: MethodRuns, theirs: MethodRuns) -> Row:
     own, other = (series.area("test_error", *WINDOWS[window]) for series in (ours, theirs))
     return _excess(window, own, other)
 
