@@ -18,7 +18,7 @@ BLOCK = re.compile(r"(?:`(\S+)`:\n\n)?^```(\w*)\n(.*?)^```", re.MULTILINE | re.D
 
 
 def run_commands(script):
-    """Run a block as typed, but in this process and not in the environment that make would build."""
+    """Run a block as typed, but in this process and not in an environment built by make."""
     for line in script.replace("make demo", "wayshift demo").splitlines():
         program, *arguments = shlex.split(line, comments=True)
         if program == "cd":

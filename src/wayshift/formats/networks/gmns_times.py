@@ -50,8 +50,9 @@ def timed_access(folder: Folder, rows: Rows, kind: str) -> tuple[Flags, pl.Serie
         then &= np.where(_given(times, "lanes"), folder.has_lanes(times), by_lanes[at])
         differs = (at >= 0) & (then != allowed[at])
         spans, span = _spans(folder, times.where(differs), _IDS[kind])
-        spelt = pl.Series([_opening_hours(*s) if "1" in s[0] else None for s in spans], dtype=str)
-        listed = pl.DataFrame({"row": at[differs], "hours": spelt.gather(span)}).drop_nulls()
+        spelt = [_opening_hours(*each) if "1" in each[0] else None for each in spans]
+        own = pl.Series(spelt, dtype=pl.String).gather(span)
+        listed = pl.DataFrame({"row": at[differs], "hours": own}).drop_nulls()
         listed = listed.group_by("row").agg(pl.col("hours").str.join("\t"))
         hours = hours.scatter(listed["row"], listed["hours"])
     return _reversed_during(allowed, hours)
