@@ -80,6 +80,19 @@ def test_only_runs_that_an_edit_touches_are_run_again(path):
     assert changed.results.equals(run(path, kept=False).results)
 
 
+def test_an_edit_to_a_file_that_a_users_function_reads_is_noticed(path):
+    name = str(path.with_name("own.txt"))
+
+    def studied(rows, kept=True):
+        Path(name).write_text(rows)
+        return run(path, kept, maps=[lambda seed: ws.read_network(name)], methods=["copy"])
+
+    narrow, wide = "....\n...G\n", "......\n.....G\n"
+    assert [studied(rows).resumed for rows in (narrow, narrow, wide)] == [0, 12, 0]
+    again = studied(wide)
+    assert again.resumed == 12 and again.results.equals(studied(wide, kept=False).results)
+
+
 @pytest.mark.parametrize("name", ["Pond-v0", "Pond"])
 def test_an_edit_to_an_environment_is_noticed(path, monkeypatch, name):
     def resumed(reward):

@@ -16,6 +16,7 @@ from typing import Any, Protocol
 from wayshift.core.errors import InputError, WayshiftError, require
 from wayshift.network.checks import check_range
 from wayshift.studies.fingerprint import versions
+from wayshift.studies.opened_files import noting_reads
 from wayshift.studies.store import Outcome, Store, open_store
 
 Finished = dict[str, Outcome | str]  # by key: the outcome, or why the job failed
@@ -121,8 +122,10 @@ class _Session:
         from joblib import Parallel, delayed
 
         parallel = Parallel(batch_size=1, return_as="generator_unordered", **options)
-        for done in parallel(delayed(_perform)(tuple(batch), versions()) for batch in batches):
+        calls = (delayed(_perform)(tuple(batch), versions()) for batch in batches)
+        for done, read in parallel(calls):
             outcomes = {key: item for key, item in done.items() if isinstance(item, Outcome)}
+            self._store.note_inputs(read)
             self._store.save(outcomes)
             self.finished |= done
             for key, outcome in outcomes.items():
@@ -145,17 +148,19 @@ class _Session:
         yield batch
 
 
-def _perform(jobs: Sequence[Job], expected: dict[str, str]) -> Finished:
+def _perform(jobs: Sequence[Job], expected: dict[str, str]) -> tuple[Finished, set[str]]:
+    """What became of each job, and the data files that they read."""
     if differing := {name for name, at in versions().items() if expected.get(name, at) != at}:
         raise InputError(f"A worker has other versions of: {', '.join(sorted(differing))}.")
     finished: Finished = {}
-    for job in jobs:
-        began = time.perf_counter()
-        try:
-            finished[job.key] = job()._replace(seconds=time.perf_counter() - began)
-        except (Exception, SystemExit) as error:  # it may come from a user's own code
-            finished[job.key] = _explain(error)
-    return finished
+    with noting_reads() as read:
+        for job in jobs:
+            began = time.perf_counter()
+            try:
+                finished[job.key] = job()._replace(seconds=time.perf_counter() - began)
+            except (Exception, SystemExit) as error:  # it may come from a user's own code
+                finished[job.key] = _explain(error)
+    return finished, read
 
 
 def _explain(error: BaseException) -> str:
