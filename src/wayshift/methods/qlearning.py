@@ -31,9 +31,15 @@ _EXACT, _CLOSE = 1e-9, 0.01  # gaps to stop at, without and with noise
 
 @dataclass(frozen=True, kw_only=True)
 class QMethod(Method):
-    """A method that learns action values by Q-learning."""
+    """A method that learns action values by Q-learning.
 
-    learning_rate: float | None = None  # None: 0.5 at first, then lower so that noise averages out
+    By default the learning rate on a network starts at 0.5, and halves whenever noise stalls
+    progress. On a reward task it is 50 / (100 + n) after n samples of an action. A move that costs
+    nothing takes the value of the best paid move after it, less a tiny penalty, so that
+    undiscounted policies do not loop. No move enters a state from which the goal is out of reach.
+    """
+
+    learning_rate: float | None = None
     discount: float | None = None  # None: the task's, which is 1 on a network with costs
     episode_length: int | None = None  # None: the world's limit, or the number of states
 

@@ -126,7 +126,10 @@ class Comparison:
 
     @cached_property
     def failures(self) -> "pl.DataFrame":
-        """The runs that raised an error or crashed. They are in no other table."""
+        """The runs that raised an error or crashed. They are in no other table.
+
+        They are tried again when the study is resumed.
+        """
         import polars as pl
 
         rows = [(*labels, method, seed, why) for (labels, method, seed), why in self.errors.items()]
@@ -147,7 +150,11 @@ class Comparison:
 
     @cached_property
     def summary(self) -> "pl.DataFrame":
-        """For each score: three averages with their intervals, and the mean rank (1 is best)."""
+        """For each score: three averages with their intervals, and the mean rank (1 is best).
+
+        A run that never recovers ranks last and makes the mean infinite, so read the median or
+        the interquartile mean (`iqm`).
+        """
         ranks = {
             (each, score): mean_ranks(runs, score)
             for each, runs in self.series.items()
@@ -171,7 +178,11 @@ class Comparison:
 
     @cached_property
     def tests(self) -> "pl.DataFrame":
-        """For each two methods: the mean of method - other over seeds, and two-sided p-values."""
+        """For each two methods: the mean of method - other over seeds, and two-sided p-values.
+
+        `paired_p` is Wilcoxon's, `holm_p` that with Holm's correction over all pairs of methods,
+        and `unpaired_p` Mann-Whitney's.
+        """
         return frame(
             {"map": map, "change": change} | row
             for (map, change), runs in self.series.items()

@@ -48,7 +48,10 @@ class _Reusing(QMethod):
 
 @dataclass(frozen=True, kw_only=True)
 class PiReuse(_Reusing):
-    """Follow the old policy with chance psi, which fades with each step of an episode."""
+    """Follow the old policy with chance psi, which fades with each step of an episode.
+
+    Yoshida and Hasegawa print psi = 0, which would mean no reuse, so it starts at 1.
+    """
 
     name: ClassVar[str] = "pi-reuse"
     psi: float = 1.0  # at the first step
@@ -94,7 +97,8 @@ class Prq(PiReuse, ValueReuse):
     """Each episode, draw an old policy or the new one with a chance in proportion to exp(tau W).
 
     W is the mean score of that policy's episodes. An old policy is used through `strategy`, with
-    that method's settings; the new one acts greedily.
+    that method's settings; the new one acts greedily. On a network with costs, an episode scores
+    the estimated shortest cost over the cost paid, and one move in ten is random.
     """
 
     name: ClassVar[str] = "prq"

@@ -31,6 +31,7 @@ _HOMES = {"wayshift/": "wayshift.envs", "MiniGrid-": "minigrid", "BabyAI-": "min
 class GymWorld(World):
     """An environment with discrete actions and observations made of whole numbers or text.
 
+    Observations may be any discrete space, an integer Box or text, nested in a Tuple or a Dict.
     The task is to collect the highest discounted return; it has no goal and no map. If
     `compiled`, samples come from the table `env.unwrapped.P`, which stays hidden from the
     learner. `start(env, observation)` puts a freshly reset environment into a state. It

@@ -1,4 +1,17 @@
-"""Readings of what the paper leaves open, and the search for the one closest to its table 3."""
+"""Readings of what the paper leaves open, and the search for the one closest to its table 3.
+
+Every reading resolves the smaller ambiguities in the same way:
+
+- M1 and M2 are drawn from the paper's text.
+- An opened cell starts with values of zero.
+- A sample that measures a TD error counts as a step, but is not learnt from.
+- The symmetric differences of Definition 1 are read as intersections.
+- The frontier holds only cells that are free in both maps. It spreads on the changed map, so it
+  reaches opened cells, and it widens with each batch.
+- If it is empty, the announced or observed sites of change replace it, as in footnote 2.
+- The test error uses the distances after the change, although the paper prints those before it.
+- The mean of the three w-copy runs is ranked as a fifth method, since the paper's ranks sum to 15.
+"""
 
 from collections.abc import Iterator, Mapping
 from itertools import product
