@@ -150,3 +150,17 @@ def test_an_edge_measured_for_the_first_time_is_not_listed_as_changed():
     first = ws.learn(log_of(rng, truth, np.repeat(ALL[1:], 20)))
     truth[:2] *= 5
     assert ws.adapt(first, log_of(rng, truth, np.repeat(ALL, 10))).changed_edges == [1]
+
+
+def test_a_few_waits_at_a_light_are_no_jam_but_a_jam_there_is_found():
+    rng = np.random.default_rng(0)
+    waits = rng.normal(8, 0.8, 400) + (rng.random(400) < 0.45) * rng.uniform(0, 60, 400)
+
+    def log(costs):
+        return ws.TripLog(PAIR, pl.DataFrame({"edge": 0, "travel_time": np.array(costs, float)}))
+
+    router = ws.learn(log(waits))
+    assert router.edge_costs()[0] == pytest.approx(waits.mean(), rel=0.03)
+    for unlucky in ([46, 9, 56, 20, 52], [50, 62]):
+        assert ws.adapt(router, log(unlucky)).edge_costs()[0] < 1.2 * waits.mean()
+    assert ws.adapt(router, log(4 * waits[:30])).edge_costs()[0] > 3 * waits.mean()

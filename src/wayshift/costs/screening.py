@@ -2,7 +2,9 @@
 
 A row far from its edge's median is an outlier: the filter's outlier density there exceeds the
 density of the noise. As in the filter, a recording fault is left out, and so is an edge's worst
-delay, while the delays that recur beside it count towards the mean.
+delay, while the delays that recur beside it count towards the mean. Where they are frequent, as at
+traffic lights, a few rows could all be delays and pass for a jam. There they are ordinary rows, and
+the worst counts as the second worst.
 """
 
 import math
@@ -21,6 +23,7 @@ from wayshift.costs.statistics import Statistics
 _MEDIAN_OF = 31  # rows an edge, at most
 _MAD = 0.6745  # the median absolute deviation of a standard normal
 _COMMON, _Z_COMMON = 0.05, 1.96  # a share of the rows, and the normal deviation that it exceeds
+_FREQUENT = 0.1  # of one edge's rows: delays that recur more often are its noise
 _POOLED_WEIGHT = 12  # rows that the pooled deviation counts for beside an edge's own
 _MOST_REPEATS = 2_000_000  # of rows that are means over vehicles; or three a row
 _NEAR_ZERO = 0.02  # of a typical duration: added before logarithms, since a duration may be 0
@@ -79,22 +82,29 @@ def screened(edge: Ints, cost: Floats, earlier: Earlier) -> Batch:
     owner, value = place[odd], cost[odd]
     quick = value < bounds[owner, 0]
     kept = quick & (np.bincount(owner[quick], minlength=len(edges))[owner] > 1)
-    for power in range(3):  # quick runs that recur can move a mean only so far
-        sums[:, power] += np.bincount(owner[kept], value[kept] ** power, len(edges))
-    ordinary = Statistics.of_sums(*sums.T)
+    sums += _sums(owner[kept], value[kept], len(edges))  # they can move a mean only so far
 
-    delay = value / np.maximum(ordinary.mean[owner], 1e-100) - 1
+    delay = value / np.maximum(sums[:, 1] / sums[:, 0], 1e-100)[owner] - 1
     real = np.flatnonzero(~quick & (delay < fault_bound(prior)))
     real = real[np.lexsort((delay[real], owner[real]))]
     last = np.diff(owner[real], append=-1) != 0
-    worst, recurring = real[last], real[~last]
-    kept[recurring] = True
+    frequent = (np.bincount(owner[real[~last]], minlength=len(edges)) > _FREQUENT * rows)[
+        owner[real]
+    ]
+    waits, worst, recurring = real[frequent], real[last & ~frequent], real[~last & ~frequent]
+    winsorised = value[real[np.flatnonzero(frequent) - last[frequent]]]
+    ordinary = Statistics.of_sums(*(sums + _sums(owner[waits], winsorised, len(edges))).T)
+    kept[waits] = kept[recurring] = True
 
     def total(rows: Ints, power: int) -> Floats:
         return np.bincount(owner[rows], delay[rows] ** power, len(edges)).astype(float)
 
     delays = Delays(rows.astype(float), total(recurring, 1), total(recurring, 2), total(worst, 1))
     return Batch(edges, ordinary.count, ordinary.mean, ordinary.scatter, delays, True, odd[~kept])
+
+
+def _sums(place: Ints, cost: Floats, edges: int) -> Floats:
+    return np.column_stack([np.bincount(place, cost**power, edges) for power in range(3)])
 
 
 def screened_means(edge: Ints, cost: Floats, vehicles: Floats, earlier: Earlier) -> Batch:
