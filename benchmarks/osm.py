@@ -49,7 +49,7 @@ print(time.time() - began)
 def write_roads(source, target):
     with osmium.BackReferenceWriter(target, source) as writer:
         for way in osmium.FileProcessor(source, osmium.osm.WAY):
-            if car.is_road(way.tags) and any(car.speeds(way.tags)[:2]):
+            if car.is_road(way.tags) and any(each.allowed for each in car.way_access(way.tags)):
                 writer.add_way(way)
     # OSMnx refuses a way that cites an absent node.
     whole = target.with_suffix(".whole.osm")

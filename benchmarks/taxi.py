@@ -40,6 +40,11 @@ def metres(lon_lat):
     return (lon_lat - (-74, 40.7)) * (84_300, 111_200)
 
 
+def weekday(hours):
+    """From 0 for Monday. The two public holidays count as Sundays, as they do for us."""
+    return np.where(np.isin(hours // 24 + 1, (1, 18)), 6, (hours // 24 + 4) % 7)
+
+
 class Taxis:
     def __init__(self, data):
         self.map = data / "observed/manhattan/edges.csv"
@@ -61,7 +66,7 @@ class Taxis:
         way = np.nan_to_num(dijkstra(graph)[origin, goal], posinf=0)
         hours = (trips[START] - datetime(2016, 1, 1)).dt.total_seconds().to_numpy() / 3600
         turn = np.array([[np.cos(AVENUES), np.sin(AVENUES)], [-np.sin(AVENUES), np.cos(AVENUES)]])
-        week = (hours // 24 + 4) % 7, ((hours - 4) // 24 + 4) % 7 >= 5
+        week = weekday(hours), weekday(hours - 4) >= 5
         features = np.column_stack(
             [a @ turn, b @ turn, (b - a) @ turn, way, apart, hours % 24, *week]
         )

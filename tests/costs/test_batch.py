@@ -156,8 +156,11 @@ def test_a_few_waits_at_a_light_are_no_jam_but_a_jam_there_is_found():
     rng = np.random.default_rng(0)
     waits = rng.normal(8, 0.8, 400) + (rng.random(400) < 0.45) * rng.uniform(0, 60, 400)
 
-    def log(costs):
-        return ws.TripLog(PAIR, pl.DataFrame({"edge": 0, "travel_time": np.array(costs, float)}))
+    def log(at_the_light):
+        elsewhere = np.repeat(ALL[1:], 5)
+        edge = np.append(0 * np.arange(len(at_the_light)), elsewhere)
+        cost = np.append(at_the_light, noisy(rng, TOWN.costs[elsewhere], 0.1))
+        return ws.TripLog(TOWN, pl.DataFrame({"edge": TOWN.edge_ids[edge], "travel_time": cost}))
 
     router = ws.learn(log(waits))
     assert router.edge_costs()[0] == pytest.approx(waits.mean(), rel=0.03)

@@ -7,9 +7,21 @@ import numpy as np
 import polars as pl
 import pytest
 from cost_worlds import TOWN, nearest, noisy
-from trip_logs import DAY, DIAMOND, HOUR, in_rush, learnt, notes, ring, rush_on_ab, timed
+from trip_logs import (
+    DAY,
+    DIAMOND,
+    HOUR,
+    in_rush,
+    learnt,
+    notes,
+    ring,
+    rush_on_ab,
+    street_grid,
+    timed,
+)
 
 import wayshift as ws
+from wayshift.costs.findings import change_points
 from wayshift.costs.history import History
 from wayshift.costs.observations import Trips
 
@@ -41,6 +53,31 @@ def test_weekends_are_told_from_weekdays():
     router = learnt(timed(factor, 12_000, 21 * DAY))
     assert router.edge_costs(at(22, 8))[:2] == pytest.approx([40, 12], rel=0.1)
     assert router.edge_costs(at(26, 8))[:2] == pytest.approx([10, 24], rel=0.1)
+
+
+@pytest.mark.parametrize("whole_trips", [False, True])
+def test_a_public_holiday_where_the_map_lies_is_a_sunday(whole_trips, tmp_path):
+    """New York has Memorial Day on 27 May 2024, and Independence Day on Thursday, 4 July."""
+
+    def factor(edge, second):
+        day = second // DAY
+        return 1 + 2 * (in_rush(second) & (day % 7 < 5) & (day != 84))
+
+    network = street_grid(4)
+    log = timed(factor, 20_000, 98 * DAY, 77 * DAY, network)
+    if whole_trips:
+        edge = log["edge"].to_numpy()
+        log = log.drop("edge").with_columns(
+            origin=network.tail[edge], destination=network.head[edge]
+        )
+    ws.learn(ws.TripLog(network, log)).save(tmp_path / "model.npz")
+    router = ws.load(tmp_path / "model.npz")
+    wednesday, holiday, sunday = (
+        router.edge_costs(dt.datetime(2024, 7, day, 8)).mean() for day in (3, 4, 7)
+    )
+    assert holiday == pytest.approx(sunday, rel=0.01)
+    assert wednesday / holiday == pytest.approx(3, rel=0.15)
+    assert not change_points(router.belief)
 
 
 def test_a_jam_is_followed_and_then_fades():

@@ -44,7 +44,7 @@ def at_time(forecast: Forecast, edge: int, time: float) -> tuple[float, float]:
     """The mean and the variance of the expected cost of entering an edge at this time."""
     state, weekly = forecast.states[edge], forecast.weekly
     mean, variance = moments(state, forecast.prior, elapsed(state, time), True)
-    row, slot = weekly.row[edge], slot_of(time, len(weekly.share) // 2)
+    row, slot = weekly.row[edge], slot_of(time, len(weekly.share) // 2, weekly.holidays)
     factor = math.exp(shift_at(forecast, edge, time))
     variance = factor**2 * (variance + mean**2 * weekly.variance[row, slot])
     attempts, clock = forecast.attempts[edge], time + forecast.lead

@@ -15,7 +15,7 @@ from wayshift.costs.screening import Batch, fault_bound, screened, screened_mean
 from wayshift.costs.statistics import Statistics
 from wayshift.costs.timeline import Timeline
 from wayshift.costs.totals.rows import Totals
-from wayshift.costs.weekly import MONDAY, is_weekend
+from wayshift.costs.weekly import MONDAY, day_of_kind
 
 # A refit is due once the dated rows have grown by these shares: since the last fit, or at once.
 _GROWTH, _BURST = 0.1, 0.005
@@ -262,10 +262,7 @@ def begin_timeline(model: CostModel, time: float, other_unit: float) -> Timeline
 def usual_day(model: CostModel, day: float) -> float:
     """The first midnight from this one that begins a weekday, or a weekend day if most rows did."""
     share = model.timeline.weekly.share if model.timeline is not None else np.array([1.0, 0.0])
-    weekend = share[len(share) // 2 :].sum() > 0.75
-    while is_weekend.py_func(day) != weekend:  # type: ignore[attr-defined]
-        day += DAY
-    return day
+    return day_of_kind(day, share[len(share) // 2 :].sum() > 0.75, model.holidays)
 
 
 def next_usual_day(model: CostModel) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from wayshift.core.arrays import Floats, Ints
+from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.units import DAY, SECONDS_IN, conversion, length_unit, time_unit
 from wayshift.costs import forecast
 from wayshift.costs.conditions import Conditions
@@ -20,7 +20,7 @@ from wayshift.costs.shared import MAP_ERROR
 from wayshift.costs.state import FREE, STATE, States, new_states
 from wayshift.costs.timeline import Timeline
 from wayshift.costs.twins import share
-from wayshift.costs.weekly import flat
+from wayshift.costs.weekly import NO_HOLIDAYS, flat
 from wayshift.network.matching import Match, carry
 from wayshift.network.network import Network
 
@@ -128,6 +128,10 @@ class CostModel:
         mean, nominal = self.mean[some], self.nominal[some]
         priced = (nominal > 0) & (mean > 0)
         return float(np.median(mean[priced] / nominal[priced])) if priced.any() else 1.0
+
+    @property
+    def holidays(self) -> Flags:
+        return NO_HOLIDAYS if self.timeline is None else self.timeline.weekly.holidays
 
     @property
     def situation(self) -> Situation:

@@ -19,7 +19,7 @@ from wayshift.costs.model import CostModel
 from wayshift.costs.observations import TripEnds, Trips, span
 from wayshift.costs.state import mean_delay
 from wayshift.costs.totals.route_choice import RouteChoice
-from wayshift.costs.weekly import MONDAY, slots_of_week, week_periods
+from wayshift.costs.weekly import day_of_kind, slots_at
 
 _BATCH = 100_000  # trips
 
@@ -89,9 +89,11 @@ def _by_hour(model: CostModel, ends: TripEnds) -> Iterator[tuple[Ints, Floats]]:
     """
     hour = np.zeros(len(ends)) if ends.time is None else (ends.time // HOUR + 0.5) * HOUR
     if ends.time is not None:
-        far, slot = np.abs(hour - model.now) > DAY, slots_of_week(24)[week_periods(hour, 7 * 24)]
-        monday = MONDAY + 7 * DAY * (max(model.now, 0.0) // (7 * DAY) + 2)
-        hour = np.where(far, monday + (slot // 24) * 5 * DAY + (slot % 24 + 0.5) * HOUR, hour)
+        weekend, of_day = np.divmod(slots_at(hour, 24, model.holidays), 24)
+        later = DAY * (max(model.now, 0.0) // DAY + 14)
+        days = np.array([day_of_kind(later, kind, model.holidays) for kind in (False, True)])
+        far = np.abs(hour - model.now) > DAY
+        hour = np.where(far, days[weekend] + (of_day + 0.5) * HOUR, hour)
     for time in np.unique(hour):
         rows = np.flatnonzero(hour == time)
         costs = model.mean if ends.time is None else model.costs_at(time)[0]

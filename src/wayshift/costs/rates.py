@@ -31,14 +31,14 @@ _EDGES_APART = 3  # adjoining edges have more in common than most of a trip's do
 _SAME_TRIP = 300.0  # seconds between two rows that one trip could have made
 
 
-def first_noise(series: Series) -> tuple[Floats, float]:
+def first_noise(series: Series, holidays: Flags) -> tuple[Floats, float]:
     """By edge of the series: the variance of a row, from differences between successive ones.
 
     Only rows of the same hour and kind of day are compared, so the weekly term drops out.
     Also returns the degrees of freedom of a Student's t with tails like theirs.
     """
     sums = np.zeros((len(series.edges), 3))
-    _sum_differences(series, np.empty(48), sums)
+    _sum_differences(series, holidays, np.empty(48), sums)
     count, total, squares = sums.T
     own = math.pi / 4 * (total / np.maximum(count, 1)) ** 2
     pooled = math.pi / 4 * (total.sum() / max(count.sum(), 1)) ** 2
@@ -93,13 +93,13 @@ def noise_correlation(residuals: Series, noise: Floats, tail: Ints, head: Ints) 
 
 
 @kernel
-def _sum_differences(series: Series, last: Floats, sums: Floats) -> None:
+def _sum_differences(series: Series, holidays: Flags, last: Floats, sums: Floats) -> None:
     """By edge: the number of differences, and sums of their sizes and squares, up to 1.5."""
     for at in range(len(series.edges)):
         for hour in range(len(last)):
             last[hour] = np.nan
         for row in range(series.first[at], series.first[at + 1]):
-            hour = slot_of(series.time[row], 24)
+            hour = slot_of(series.time[row], 24, holidays)
             if not np.isnan(last[hour]):
                 size = min(abs(series.value[row] - last[hour]), 1.5)
                 sums[at, 0] += 1

@@ -17,6 +17,7 @@ from wayshift.costs.timeline import PERIODS, Timeline
 from wayshift.costs.traversals import take_traversals
 from wayshift.costs.weekly import flat
 from wayshift.costs.weekly_fit import fit_weekly
+from wayshift.network.timetable import holidays_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,10 @@ def refit(timeline: Timeline, nominal: Floats, scales: Scales, seconds: float) -
     periods = timeline.periods or max(_periods_shown(p.time) for p in (rows, totals) if p)
     if timeline.inherited and not timeline.periods:
         periods = max(periods, timeline.inherited.value.shape[1])
-    found = replace(timeline, weekly=flat(len(nominal)), conditions=Conditions(), paces=None)
+    weekly = flat(len(nominal))
+    if timeline.calendar:
+        weekly = weekly._replace(holidays=holidays_of(scales.network))
+    found = replace(timeline, weekly=weekly, conditions=Conditions(), paces=None)
     found = replace(found, totals=totals, start=None)
     # Only the filter of single edges sees incidents, so it goes last unless its rows are stale.
     stale = rows and totals and rows.time.max() < totals.time.max() - DAY
@@ -58,7 +62,9 @@ def _take_totals(
     assert timeline.totals
     weekly = timeline.weekly
     if timeline.inherited and not timeline.rows:
-        weekly = fit_weekly([], known.scales.districts(2), periods, None, timeline.inherited)
+        weekly = fit_weekly(
+            [], known.scales.districts(2), periods, weekly.holidays, None, timeline.inherited
+        )
     found = take_totals(known, timeline.totals, Clock(weekly, periods, seconds, timeline.calendar))
     newer = timeline.anchor.time >= timeline.totals.time.max()
     found.states[newer] = known.states[newer]

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from wayshift.core.arrays import Flags
 from wayshift.core.units import DAY
 from wayshift.costs import rates
 from wayshift.costs.batch import Update
@@ -28,8 +29,7 @@ from wayshift.costs.weekly import (
     added,
     flat,
     plus_weekly,
-    slots_of_week,
-    week_periods,
+    slots_at,
 )
 from wayshift.costs.weekly_fit import DISTRICTS, Source, fit_weekly
 
@@ -43,12 +43,13 @@ def take_traversals(known: Known, timeline: Timeline, periods: int) -> tuple[Kno
     series = plus_weekly(timeline.rows.logs(), timeline.weekly, -1)
     if timeline.paces:
         series.value[:] -= outlooks(timeline.conditions, series.time)[0]
-    rows, inherited = _Rows(series, timeline.anchor, known.scales), timeline.inherited
+    holidays, inherited = timeline.weekly.holidays, timeline.inherited
+    rows = _Rows(series, timeline.anchor, known.scales, holidays)
     span, districts = np.ptp(series.time), known.scales.districts(2)
     short = timeline.calendar and span < SHORT_LOG and not inherited
 
     def fitted(source: Source, earlier: Weekly | None, own_days: int = 2) -> Weekly:
-        weekly = fit_weekly([source], districts, periods, earlier, inherited, own_days)
+        weekly = fit_weekly([source], districts, periods, holidays, earlier, inherited, own_days)
         return _as_of_latest(weekly, series) if short else weekly
 
     weekly = fitted(rows.rough(known, flat(len(districts))), None, 0)
@@ -71,16 +72,16 @@ def _as_of_latest(weekly: Weekly, series: Series) -> Weekly:
     latest = np.full(len(weekly.profile), series.time.max())
     own = weekly.row[series.edges] >= DISTRICTS
     latest[weekly.row[series.edges[own]]] = series.time[series.first[1:][own] - 1]
-    slot = slots_of_week(weekly.periods)[week_periods(latest, 7 * weekly.periods)]
+    slot = slots_at(latest, weekly.periods, weekly.holidays)
     weekly.profile[:] -= weekly.profile[np.arange(len(slot)), slot][:, None]
     return weekly
 
 
 class _Rows:
-    def __init__(self, series: Series, anchor: Anchor, scales: Scales) -> None:
+    def __init__(self, series: Series, anchor: Anchor, scales: Scales, holidays: Flags) -> None:
         self.series, self.anchor, self.scales = series, anchor, scales
         self.rows = np.diff(self.series.first)
-        self.noise, self.freedom = rates.first_noise(self.series)
+        self.noise, self.freedom = rates.first_noise(self.series, holidays)
         self.prior = rates.with_noise(Prior(), self.noise, self.rows)
         self.start: Start | None = None
         self._residuals = self.series

@@ -134,7 +134,7 @@ def _draw_trips(
         size = state.delay_squares / (state.delay + 1e-30)  # of a delay, which is exponential
         delayed = mean_delay(state, prior, since if timed else np.inf) / (size + 1e-30)
         for draw in range(len(draws)):
-            slot = slot_of(time, len(weekly.share) // 2) if timed else slots[draw]
+            slot = slot_of(time, len(weekly.share) // 2, weekly.holidays) if timed else slots[draw]
             is_calm = not disturbed or uniform(rng) >= disturbed
             variance = state.level_variance if is_calm else state.disturbed_variance
             error = weekly.variance[weekly.row[edge], slot]

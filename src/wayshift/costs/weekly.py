@@ -1,6 +1,7 @@
 """The weekly term: how an edge's log cost varies with the time of day, on weekdays and weekends.
 
 A slot is a period of a weekday, or of a weekend day. Slots are numbered through the weekday first.
+A public holiday counts as a Sunday.
 """
 
 import math
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wayshift.core.arrays import Floats, Ints
+from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.jit import inline, kernel
 from wayshift.core.units import DAY
 from wayshift.costs.history import Series
@@ -16,6 +17,7 @@ from wayshift.costs.smoothing import Table
 
 MONDAY = 4 * DAY  # the first of 1970
 SHORT_LOG = 0.9 * DAY  # within less, a change cannot be told from a time of day
+NO_HOLIDAYS = np.zeros(0, bool)
 _DAY = int(DAY)  # whole numbers divide several times as fast
 
 
@@ -31,47 +33,57 @@ class Weekly(NamedTuple):
     variance: Table  # of the profile's error
     share: Floats  # by slot: of all observations
     days: Floats = np.zeros(7)  # by period of the week, from Monday's first
+    holidays: Flags = NO_HOLIDAYS  # by day since 1970
 
     @property
     def periods(self) -> int:
         return len(self.share) // 2
 
 
-def flat(edges: int, periods: int = 1) -> Weekly:
+def flat(edges: int, periods: int = 1, holidays: Flags = NO_HOLIDAYS) -> Weekly:
     """No variation in time."""
     share = np.repeat([5 / 7, 2 / 7], periods) / periods
     none = np.zeros((1, 2 * periods), np.float32)
-    return Weekly(np.zeros(edges, np.int32), none, none, share)
+    return Weekly(np.zeros(edges, np.int32), none, none, share, holidays=holidays)
 
 
 @inline
-def is_weekend(time: float) -> bool:
-    return (math.floor(time) // _DAY + 3) % 7 >= 5  # 1970 began on a Thursday
+def day_of_week(time: float, holidays: Flags) -> int:
+    """From 0 for Monday. 1970 began on a Thursday."""
+    day = math.floor(time) // _DAY
+    return 6 if 0 <= day < len(holidays) and holidays[day] else (day + 3) % 7
 
 
 @inline
-def slot_of(time: float, periods: int) -> int:
-    return math.floor(time) % _DAY * periods // _DAY + periods * is_weekend(time)
+def slot_of(time: float, periods: int, holidays: Flags) -> int:
+    return math.floor(time) % _DAY * periods // _DAY + periods * (day_of_week(time, holidays) >= 5)
 
 
 @inline
-def period_of_week(time: float, periods: int) -> int:
+def period_of_week(time: float, periods: int, holidays: Flags) -> int:
     """`periods` are those of a whole week."""
-    return (math.floor(time) + 3 * _DAY) % (7 * _DAY) * periods // (7 * _DAY)
+    return (day_of_week(time, holidays) * _DAY + math.floor(time) % _DAY) * periods // (7 * _DAY)
 
 
 @inline
 def profile_at(weekly: Weekly, edge: int, time: float) -> float:
-    usual = weekly.profile[weekly.row[edge], slot_of(time, len(weekly.share) // 2)]
-    shift: float = usual + weekly.days[period_of_week(time, len(weekly.days))]
+    usual = weekly.profile[weekly.row[edge], slot_of(time, len(weekly.share) // 2, weekly.holidays)]
+    shift: float = usual + weekly.days[period_of_week(time, len(weekly.days), weekly.holidays)]
     return shift
 
 
-def week_periods(time: Floats, periods: int) -> Ints:
-    """`period_of_week` of many times."""
+def slots_at(time: Floats, periods: int, holidays: Flags) -> Ints:
+    """`slot_of` many times."""
     found = np.empty(len(time), np.int64)
-    _week_periods(time, periods, found)
+    _slots(time, periods, holidays, found)
     return found
+
+
+def day_of_kind(day: float, weekend: bool, holidays: Flags) -> float:
+    """The first midnight from this one that begins a weekday, or a weekend day."""
+    while (day_of_week.py_func(day, holidays) >= 5) != weekend:  # type: ignore[attr-defined]
+        day += DAY
+    return day
 
 
 def slots_of_week(periods: int) -> Ints:
@@ -89,7 +101,8 @@ def added(a: Weekly, b: Weekly) -> Weekly:
     slots = np.arange(2 * b.periods) * a.periods // b.periods
     profile = a.profile[first][:, slots] + b.profile[second]
     days = sum(w.days[np.arange(7 * b.periods) * len(w.days) // (7 * b.periods)] for w in (a, b))
-    return Weekly(row.astype(np.int32), profile, b.variance[second], b.share, np.asarray(days))
+    variance = b.variance[second]
+    return Weekly(row.astype(np.int32), profile, variance, b.share, np.asarray(days), b.holidays)
 
 
 def profiles(weekly: Weekly, edge: Ints, time: Floats) -> Floats:
@@ -109,9 +122,9 @@ def plus_weekly(series: Series, weekly: Weekly, sign: float) -> Series:
 
 
 @kernel
-def _week_periods(time: Floats, periods: int, found: Ints) -> None:
+def _slots(time: Floats, periods: int, holidays: Flags, found: Ints) -> None:
     for row in range(len(time)):
-        found[row] = period_of_week(time[row], periods)
+        found[row] = slot_of(time[row], periods, holidays)
 
 
 @kernel

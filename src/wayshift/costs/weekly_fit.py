@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wayshift.core.arrays import Floats, Ints
+from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.jit import inline, kernel
 from wayshift.core.units import DAY, HOUR
 from wayshift.costs.history import Series, weight_of
@@ -31,7 +31,7 @@ from wayshift.costs.smoothing import (
     posterior,
     smooth,
 )
-from wayshift.costs.weekly import Weekly, slot_of
+from wayshift.costs.weekly import Weekly, flat, slot_of
 
 DISTRICTS = 16
 LARGEST = math.log(1e3)  # the bound on a profile
@@ -69,6 +69,7 @@ def fit_weekly(
     sources: list[Source],
     district: Ints,
     periods: int,
+    holidays: Flags,
     earlier: Weekly | None,
     inherited: Inherited | None = None,
     own_days: int = 2,
@@ -90,10 +91,8 @@ def fit_weekly(
         row, district, cells, np.zeros((DISTRICTS, 2 * periods, 6)), np.zeros((2 * periods, 3))
     )
     if earlier is None:
-        guess = np.zeros((1, 2 * periods), np.float32)
-        earlier = Weekly(
-            np.zeros_like(row), guess, guess + np.float32(_UNSEEN_RUSH), guess[0].astype(float)
-        )
+        earlier = flat(len(row), periods, holidays)
+        earlier = earlier._replace(variance=earlier.variance + np.float32(_UNSEEN_RUSH))
     for source in sources:
         _collect(source.series, source.noise, source.same_day, source.freedom, earlier, sums)
     if inherited:
@@ -118,7 +117,7 @@ def fit_weekly(
     np.clip(profile, -LARGEST, LARGEST, out=profile)
     share /= share.sum()
     profile -= np.log(np.exp(profile) @ share.astype(np.float32))[:, None]
-    return Weekly(row, profile, np.maximum(variance, 0, out=variance), share)
+    return Weekly(row, profile, np.maximum(variance, 0, out=variance), share, holidays=holidays)
 
 
 def _busy_edges(sources: list[Source], inherited: Inherited | None, edges: int, slots: int) -> Ints:
@@ -225,7 +224,7 @@ def _collect(
         edge, row, end = series.edges[at], series.first[at], series.first[at + 1]
         nearby, ended = 0.0, -np.inf
         while row < end:
-            slot, begin = slot_of(series.time[row], periods), row
+            slot, begin = slot_of(series.time[row], periods, earlier.holidays), row
             until = (math.floor(series.time[row] * periods / DAY) + 1) * DAY / periods
             usual = earlier.profile[earlier.row[edge], slot]
             inverse = 1 / (noise[at] + earlier.variance[earlier.row[edge], slot])

@@ -86,6 +86,11 @@ def zone_of(network: NetworkParts) -> str:
     return network.about.timezone or windows.zone_at(_position(network))
 
 
+def holidays_of(network: NetworkParts) -> Flags:
+    """By day since 1970: whether it is a public holiday where the map lies, if that is known."""
+    return windows.public_holidays(_position(network))
+
+
 def listed_windows(network: NetworkParts) -> dict[int, list[str]]:
     """The windows of each edge that has some."""
     listed: dict[int, list[str]] = {}

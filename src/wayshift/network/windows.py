@@ -22,6 +22,7 @@ from wayshift.core.units import EPOCH
 Where = tuple[float, float] | None  # latitude and longitude, for holidays and the sun
 
 HORIZON = timedelta(days=8)  # how far ahead a change is looked for
+_CALENDAR_END = datetime(2100, 1, 1)
 _DATED = re.compile(r"(\d{4}-[^/]+)?/(\d{4}-[^/]+)?")
 _SEASONS = "winter", "spring", "summer", "autumn"
 _MONTHS = "Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov"  # of those, in the north
@@ -117,6 +118,19 @@ def minutes_within(schedule: str, start: datetime, count: int) -> Flags:
         stop = (end - start) // minute if end else count
         within[(begin - start) // minute : stop] = _word(word) == "open"
     return within
+
+
+@lru_cache(maxsize=16)
+def public_holidays(where: Where) -> Flags:
+    """By day since 1970, up to the last that the library knows. They are the whole country's."""
+    found = _hours("PH", where).intervals(EPOCH, _CALENDAR_END) if where else ()
+    days = [
+        day
+        for begin, end, word, _ in found
+        if _word(word) == "open"
+        for day in range(*((each.replace(tzinfo=None) - EPOCH).days for each in (begin, end)))
+    ]
+    return np.bincount(np.array(days, int)) > 0
 
 
 def zone_at(where: Where) -> str:

@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from wayshift.core.arrays import Flags, Floats
-from wayshift.core.units import HOUR, SECONDS_IN, time_unit
+from wayshift.core.units import SECONDS_IN, time_unit
 from wayshift.costs.observations import Record
 from wayshift.costs.totals.route_choice import journeys_on
-from wayshift.costs.weekly import slots_of_week, week_periods
+from wayshift.costs.weekly import NO_HOLIDAYS, slots_at
 from wayshift.network.network import Network
+from wayshift.network.timetable import holidays_of
 
 _FEWEST = 5  # rows behind a median
 
@@ -38,7 +39,7 @@ class PlainForecasts:
         unit = time_unit(network.about.unit)
         cost = np.concatenate(nominal) * (SECONDS_IN[unit] / SECONDS_IN[record.unit] if unit else 1)
         cost[cost <= 0] = np.nan
-        hour = slots_of_week(24)[week_periods(record.times // HOUR * HOUR, 7 * 24)]
+        hour = slots_at(record.times, 24, holidays_of(network) if record.dated else NO_HOLIDAYS)
         columns = {"nominal": cost, "ratio": record.costs / cost, "hour": hour, "edge": edge}
         return cls(pl.DataFrame(columns, nan_to_null=True), bool(unit))
 

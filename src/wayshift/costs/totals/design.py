@@ -72,7 +72,7 @@ def time_legs(
         for at in range(first[path], first[path + 1]):
             time = span[path, 0] + span[path, 1] * done / total
             done += cost[at]
-            out[at] = period_of_week(time, 7 * periods)
+            out[at] = period_of_week(time, 7 * periods, weekly.holidays)
             cost[at] *= math.exp(profile_at(weekly, edge[at], time))
 
 

@@ -19,7 +19,7 @@ from wayshift.costs.totals.learning import Learner
 from wayshift.costs.totals.route_choice import PATHS
 from wayshift.costs.totals.rows import Totals, middles
 from wayshift.costs.totals.samples import Clock
-from wayshift.costs.weekly import SHORT_LOG, Weekly, added, flat, slots_of_week, week_periods
+from wayshift.costs.weekly import SHORT_LOG, Weekly, added, flat, slots_at, slots_of_week
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +113,8 @@ def _weekly(learner: Learner) -> tuple[Weekly, Reals]:
         return flat(len(learner.costs)), np.zeros(len(learner.costs))
     assert fit.errors is not None
     profile, days = _profiles(fit, fit.tables)
-    slots = slots_of_week(periods)[week_periods(time, 7 * periods)]
+    holidays = learner.clock.weekly.holidays
+    slots = slots_at(time, periods, holidays)
     share = np.bincount(slots, minlength=2 * periods) / len(time)
     centre = np.log(np.exp(profile) @ share)
     if learner.clock.calendar and np.ptp(time) < SHORT_LOG:
@@ -122,7 +123,7 @@ def _weekly(learner: Learner) -> tuple[Weekly, Reals]:
     errors -= (errors @ share)[..., None]
     variance = np.repeat((errors**2).mean(axis=0) @ share, 2 * periods).reshape(profile.shape)
     tables = (profile - centre[:, None]).astype(np.float32), variance.astype(np.float32)
-    return Weekly(cells.of_edge, *tables, share, days), centre[cells.of_edge]
+    return Weekly(cells.of_edge, *tables, share, days, holidays), centre[cells.of_edge]
 
 
 def _conditions(learner: Learner, flow: Reals) -> tuple[float, Conditions, Paces | None]:

@@ -222,6 +222,7 @@ def _weekly(archive: Archive, edges: int) -> Weekly:
         archive.get("weekly.variance", np.float32, rows, slots, within=(0, 1e18)),
         share,
         days,
+        archive.get("weekly.holidays", np.bool_, None),
     )
 
 
