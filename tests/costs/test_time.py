@@ -120,6 +120,19 @@ def test_the_time_that_incidents_last_is_learnt():
     assert incidents_lasting(900) < 1900 and incidents_lasting(4000) == pytest.approx(4000, rel=0.4)
 
 
+def test_a_shift_on_thursday_is_not_undone_by_the_only_weekend():
+    west = TOWN.xy[TOWN.tail, 0] < np.median(TOWN.xy[:, 0])
+
+    def factor(edge, second):
+        return np.where(second < 5 * DAY, 1, 0.85) * (1 + 0.6 * west[edge] * (second > 3.4 * DAY))
+
+    router = ws.learn(ws.TripLog(TOWN, timed(factor, 30_000, network=TOWN)))
+    (point,) = change_points(router.belief)
+    assert abs(point.when - at(3.4)) < dt.timedelta(hours=2)
+    monday = router.edge_costs(at(7, 12)) / TOWN.costs
+    assert (monday[west].mean(), monday[~west].mean()) == pytest.approx((1.6, 1), rel=0.06)
+
+
 def test_a_spike_at_the_end_of_a_log_is_no_shift():
     log = timed(
         lambda edge, second: np.where(

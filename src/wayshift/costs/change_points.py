@@ -72,11 +72,19 @@ class Segmenter:
             trial = self.at(np.sort(np.append(fit.moments, bins[proposal])))
             if not trial.regions[trial.moments.searchsorted(bins[proposal])]:
                 refused += 1
-            elif all(trial.regions):
-                fit = trial
             else:
-                fit = self.at(trial.moments[[bool(each) for each in trial.regions]])
+                fit = self._pruned(trial)
         return fit
+
+    def confirmed(self, moments: Floats) -> Segmentation:
+        """The fit with those of the moments that these rows show, the first of each gap."""
+        time = np.sort(self.series.time)
+        gaps, first = np.unique(time.searchsorted(moments), return_index=True)
+        return self._pruned(self.at(moments[first[(gaps > 0) & (gaps < len(time))]]))
+
+    def _pruned(self, fit: Segmentation) -> Segmentation:
+        shown = [bool(each) for each in fit.regions]
+        return fit if all(shown) else self.at(fit.moments[shown])
 
     def at(self, moments: Floats) -> Segmentation:
         """The fit with changes at these moments: a Kalman filter from segment to segment."""

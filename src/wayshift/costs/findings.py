@@ -35,8 +35,8 @@ class ChangePoint:
         edges = "the whole network"
         if self.edges is not None:
             edges = f"{self.edges:,} edge{'s' * (self.edges != 1)}"
-        size = math.expm1(self.shift)
-        return f"The costs of {edges} shifted by {size:+.0%} at {self.when:%Y-%m-%d %H:%M}."
+        size, when = math.expm1(self.shift), f"{self.when:%Y-%m-%d %H:%M}"
+        return f"At {when} the costs of {edges} shifted, by {size:+.0%} on average thereafter."
 
 
 def changed_edges(before: CostModel, after: CostModel, seen: Ints) -> Ints:

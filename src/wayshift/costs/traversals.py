@@ -53,10 +53,10 @@ def take_traversals(known: Known, timeline: Timeline, periods: int) -> tuple[Kno
         return _as_of_latest(weekly, series) if short else weekly
 
     weekly = fitted(rows.rough(known, flat(len(districts))), None, 0)
-    # On an edge's only weekend, a change is first given the chance to show itself lasting.
-    one_weekend = span < 9 * DAY and weekly.share[:periods].sum() > 0.5 and not inherited
-    weekly = fitted(rows.rough(known, weekly), weekly, 2 - bool(one_weekend))
-    rows.take(known, weekly, False)
+    # A log's only weekend cannot tell a change from its own profile, so weekdays first decide.
+    weekdays = _beside_one_weekend(series, holidays) if not inherited else None
+    weekly = fitted(rows.rough(known, weekly, weekdays), weekly, 2 if weekdays is None else 1)
+    rows.take(known, weekly, False, weekdays)
     weekly = fitted(rows.residuals(weekly), weekly)
     states, prior = rows.take(known, weekly, True)
     prior = prior._replace(overhead=known.prior.overhead)
@@ -65,6 +65,15 @@ def take_traversals(known: Known, timeline: Timeline, periods: int) -> tuple[Kno
         weekly = weekly._replace(share=timeline.weekly.share)
     timeline = replace(timeline, weekly=added(timeline.weekly, weekly), start=rows.start)
     return known.after(states, prior), timeline
+
+
+def _beside_one_weekend(series: Series, holidays: Flags) -> Flags | None:
+    """The rows of weekdays, if they are the most and the others are of one weekend."""
+    if np.ptp(series.time) > 14 * DAY:
+        return None
+    weekdays = slots_at(series.time, 1, holidays) == 0
+    single = 0.5 < weekdays.mean() < 1 and np.ptp(series.time[~weekdays]) < 5 * DAY
+    return weekdays if single else None
 
 
 def _as_of_latest(weekly: Weekly, series: Series) -> Weekly:
@@ -86,20 +95,28 @@ class _Rows:
         self.start: Start | None = None
         self._residuals = self.series
 
-    def rough(self, known: Known, weekly: Weekly) -> Source:
-        """The rows less one level an edge."""
-        level = self._segmenter(known, plus_weekly(self.series, weekly, -1)).at(np.zeros(0)).level
-        value = self.series.value - np.repeat(level.astype(np.float32), self.rows)
+    def rough(self, known: Known, weekly: Weekly, judges: Flags | None = None) -> Source:
+        """The rows less one level an edge, and less the shifts that any `judges` bear out."""
+        plain = plus_weekly(self.series, weekly, -1)
+        if judges is None:
+            found = self._segmenter(known, plain).at(np.zeros(0))
+        else:
+            found = self._segmentation(known, plain, judges)
+        value = self.series.value - np.repeat(found.level.astype(np.float32), self.rows)
+        for moment, shift in zip(found.moments, np.diff(found.shifts, axis=0), strict=True):
+            value -= (plain.time >= moment) * np.repeat(shift.astype(np.float32), self.rows)
         return self._source(self.series._replace(value=value))
 
     def residuals(self, weekly: Weekly) -> Source:
         """The rows less the level that the last `take` found at their time."""
         return self._source(plus_weekly(self._residuals, weekly, 1))
 
-    def take(self, known: Known, weekly: Weekly, last: bool) -> tuple[States, Prior]:
+    def take(
+        self, known: Known, weekly: Weekly, last: bool, judges: Flags | None = None
+    ) -> tuple[States, Prior]:
         plain, edges = plus_weekly(self.series, weekly, -1), self.series.edges
         anchor = self.anchor._replace(states=known.states)
-        self.start = start = self._start(known, self._segmenter(known, plain).best())
+        self.start = start = self._start(known, self._segmentation(known, plain, judges))
         if not last:
             self.prior = rates.fit_rates(plain, anchor, start, self.prior)
         states, residual = (
@@ -121,6 +138,13 @@ class _Rows:
         passing = prior.short_share + prior.long_share
         same_day = min(_SAME_DAY * prior.fluctuation_share + _INCIDENTS * passing, 0.8)
         return Source(series, self.noise, same_day, self.freedom)
+
+    def _segmentation(self, known: Known, series: Series, judges: Flags | None) -> Segmentation:
+        """Change points are sought in all rows, and must be borne out by any that are `judges`."""
+        found = self._segmenter(known, series).best()
+        if judges is None or not len(found.moments):
+            return found
+        return self._segmenter(known, series.where(judges)).confirmed(found.moments)
 
     def _segmenter(self, known: Known, series: Series) -> Segmenter:
         edges = series.edges

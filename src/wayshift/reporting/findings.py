@@ -1,6 +1,5 @@
 """A change in a line and a few figures: the answer that a report leads with."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -70,11 +69,10 @@ def _largest_shift(change: Difference) -> str | None:
         return None
     since = before.belief.now - DAY / 2  # the moment of a shift is known to some hours
     citywide = [p for p in change_points(after.belief) if p.edges is None and p.time > since]
+    now = regions[0][0].lower() + regions[0][1:].removesuffix(".")
     if len(citywide) != 1:
-        return regions[0][0].lower() + regions[0][1:].removesuffix(".")
-    size, when = math.expm1(citywide[0].shift), citywide[0].when
-    verb = "rose" if size > 0 else "fell"
-    return f"costs {verb} {abs(size):.0%} on the whole network from {when:%a %Y-%m-%d %H:%M}"
+        return now
+    return f"{now}, after a shift on {citywide[0].when:%a %Y-%m-%d %H:%M}"
 
 
 def figures(change: Difference) -> list[Figure]:
