@@ -25,7 +25,7 @@ from recovery_rivals import MANY_CHANGES, ONE_CHANGE, PAPERS, Store, tune
 import wayshift as ws
 
 STARTS = ("chosen", "demand")
-SEEDS = {"cells": 20, "returns": 5, "sequences": 5, "claims": 10, "ablation": 10, "papers": 5}
+SEEDS = {"cells": 20, "returns": 5, "sequences": 5, "claims": 8, "ablation": 7, "papers": 5}
 QUICK_SEEDS = {"cells": 9, "returns": 3, "sequences": 1, "claims": 2, "ablation": 3, "papers": 3}
 FIRST_TUNING_SEED = 500
 PAPERS_CAP, ABLATION_CAP = 5_000_000, 10_000

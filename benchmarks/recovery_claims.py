@@ -136,18 +136,19 @@ def claim(data: Path, store, cell: Cell, method, seed: int) -> dict:
         "recovered": watcher.since,
         "idle": watcher.gaps[0],
         "gap": np.inf if router.summary.failed else router.summary.gap,
-        "goal": _coverage(router, case, origins, [case.goal] * _ROUTES),
-        "others": _coverage(router, case, origins, others),
+        "goal": coverage(router, case.truth.costs, origins, [case.goal] * _ROUTES),
+        "others": coverage(router, case.truth.costs, origins, others),
     }
 
 
-def _coverage(router, case: Case, origins, destinations) -> float:
+def coverage(router, true_costs, origins, destinations) -> float:
+    """The share of routes whose true cost lies in their interval."""
     covered = []
     for origin, destination in zip(origins, destinations, strict=True):
         try:
             route = router.route(origin, destination)
         except ws.NoRoute:
             continue
-        cost = case.truth.costs[router.network.edges.locate(route.edges)].sum()
+        cost = true_costs[router.network.edges.locate(route.edges)].sum()
         covered += [route.interval[0] <= cost <= route.interval[1]] * bool(route.edges)
     return float(np.mean(covered))

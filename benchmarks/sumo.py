@@ -17,6 +17,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 from joblib import Parallel, delayed
+from recovery_claims import coverage
 from scipy import stats
 
 import wayshift as ws
@@ -204,13 +205,11 @@ def resampled(data: Path, seeds: int) -> None:
     for goal, seed in product(destinations(world)[GOALS : 2 * GOALS], range(seeds)):
         draw = np.random.default_rng(seed).choice
         probes = ws.ProbeWorld(network, lambda edge, draw=draw: float(draw(by_id[edge])))
-        router, covered = ws.learn(probes, goal, seed=seed), []
-        for origin in network.nodes.take(router.task.origins[::5]):
-            route = router.route(origin)
-            cost = truth.true_costs[network.edges.locate(route.edges)].sum()
-            covered.append(route.interval[0] <= cost <= route.interval[1])
+        router = ws.learn(probes, goal, seed=seed)
+        origins = network.nodes.take(router.task.origins[::5])
+        covered = coverage(router, truth.true_costs, origins, [goal] * len(origins))
         gaps = (ws.gap(each, truth).gap for each in (ws.solve(network, goal), router))
-        rows.append((router.steps, *gaps, router.summary.estimated_gap, np.mean(covered)))
+        rows.append((router.steps, *gaps, router.summary.estimated_gap, covered))
     steps, free, gap, estimate, cover = np.array(rows).T
     print(
         f"Medians: {np.median(steps):,.0f} samples; a gap of {np.median(gap):.1%}, estimated at"

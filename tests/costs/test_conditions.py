@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from wayshift.core.units import DAY, HOUR
-from wayshift.costs.conditions import Conditions, Paces, fit_conditions, follow, outlooks
+from wayshift.costs.conditions import Conditions, Paces, fit_conditions, follow, pace_forecasts
 
 
 def test_without_jumps_it_is_gaussian_process_regression():
@@ -22,7 +22,7 @@ def test_without_jumps_it_is_gaussian_process_regression():
     kernel += rates.fast_variance * np.exp(-apart / rates.fast_time)
     seen = kernel[:-1, :-1] + np.eye(40) / 400
     gain = np.linalg.solve(seen, kernel[:-1, -1])
-    shift, variance = outlooks(found, time[-1:])[:, 0]
+    shift, variance = pace_forecasts(found, time[-1:])[:, 0]
     assert found.standing + shift == pytest.approx(gain @ paces.value)
     assert variance == pytest.approx(kernel[-1, -1] - gain @ kernel[:-1, -1], rel=0.01)
     assert likelihood == pytest.approx(multivariate_normal(cov=seen).logpdf(paces.value))
@@ -35,7 +35,7 @@ def stepped(hours, size):
 
 
 def far_ahead(conditions):
-    return conditions.standing + outlooks(conditions, np.array([100 * DAY]))[0, 0]
+    return conditions.standing + pace_forecasts(conditions, np.array([100 * DAY]))[0, 0]
 
 
 def test_a_jump_is_followed_in_hours_and_lasts_once_confirmed():

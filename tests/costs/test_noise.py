@@ -5,7 +5,7 @@ import pytest
 from cost_worlds import TOWN, noisy
 
 import wayshift as ws
-from wayshift.costs.effects import Effects
+from wayshift.costs.effects import RandomEffects
 from wayshift.costs.model import CostModel
 from wayshift.costs.noise import escape_chance, pooled_noise, spread_of, tail_chance
 from wayshift.costs.screening import Batch
@@ -55,7 +55,7 @@ def test_a_groups_effect_is_the_best_linear_unbiased_predictor():
     rng, label = np.random.default_rng(0), np.arange(4000) % 400
     variance, edges = rng.uniform(0.02, 0.1, 2000), np.arange(2000)
     residual = rng.normal(0, 0.3, 400)[label[edges]] + rng.normal(0, np.sqrt(variance))
-    shifts = Effects.of([label], edges, residual, 1 / variance).shifts(4000)
+    shifts = RandomEffects.of([label], edges, residual, 1 / variance).shifts(4000)
 
     def predicted(members):
         total = np.full((len(members), len(members)), 0.09) + np.diag(variance[members])
@@ -64,7 +64,7 @@ def test_a_groups_effect_is_the_best_linear_unbiased_predictor():
     groups = edges.reshape(5, 400).T
     assert shifts[2000:2400] == pytest.approx([predicted(each) for each in groups], abs=0.02)
     assert shifts[:400] == pytest.approx([predicted(each[1:]) for each in groups], abs=0.02)
-    alone = Effects.of([label], edges, rng.normal(0, np.sqrt(variance)), 1 / variance)
+    alone = RandomEffects.of([label], edges, rng.normal(0, np.sqrt(variance)), 1 / variance)
     assert np.abs(alone.shifts(4000)).max() < 0.03
 
 

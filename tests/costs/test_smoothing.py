@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from wayshift.costs.smoothing import LEVEL_VARIANCE, Cells, correlation, log_likelihoods, smooth
+from wayshift.costs.smoothing import LEVEL_VARIANCE, SlotSums, correlation, log_likelihoods, smooth
 
 HOUR = 3600.0
 
@@ -37,7 +37,7 @@ def test_the_posterior_and_the_likelihood_are_those_of_the_dense_model(periods):
     )
     precision = (rng.uniform(1, 30, slots) * (np.arange(slots) % 3 != 1)).astype(np.float32)
     y, base = rng.normal(0, 0.3, (2, slots)).astype(np.float32)
-    cells = Cells(precision[None], (precision * y)[None], np.zeros(1, np.int32))
+    cells = SlotSums(precision[None], (precision * y)[None], np.zeros(1, np.int32))
     seen, fits = precision > 0, []
     for swing in swings:
         profile = swing * dense(kind) + kind.loading * np.outer(base, base)

@@ -9,14 +9,14 @@ import wayshift as ws
 from wayshift.costs import splitting
 from wayshift.costs.common_noise import CommonNoise, _smooth
 from wayshift.costs.prior import Prior
-from wayshift.costs.splitting import Expected, Rows, log_bayes_factors
+from wayshift.costs.splitting import Expected, RowSums, log_bayes_factors
 from wayshift.costs.stream import Stream
 
 BUSY = np.arange(0, 1200, 20)
 
 
 def rows_of(edge, cost):
-    return Rows(np.asarray(edge, np.int32), np.asarray(cost, float)[:, None] ** np.arange(3))
+    return RowSums(np.asarray(edge, np.int32), np.asarray(cost, float)[:, None] ** np.arange(3))
 
 
 def streamed(model, rounds, measured=False):
@@ -57,7 +57,7 @@ def test_a_change_in_the_middle_of_a_run_is_cut_where_it_happened(moved):
     later[:moved] *= 6 if moved == 1 else rng.lognormal(0, 0.4, moved)
     rounds = [noisy(rng, costs) for costs in [truth[BUSY]] * 20 + [later] * 8]
     stream, posterior = streamed(router.belief, rounds)
-    assert (stream.changes, stream.settled) == (1, 8 * len(BUSY))
+    assert (stream.changes, stream.since_change) == (1, 8 * len(BUSY))
     assert error(posterior.mean[BUSY[:moved]], later[:moved]) < 0.25
     assert posterior.model.prior.change_rate > 5 * Prior().change_rate
 

@@ -126,7 +126,7 @@ def test_a_shift_of_all_edges_is_found_where_each_has_few_rows():
     )
     router = learnt(log, network, 0)
     assert router.belief.mean.mean() == pytest.approx(14, rel=0.04)
-    assert "the costs of 300 edges shifted, by +" in notes(router)
+    assert "The costs of 300 edges shifted by an average of +" in notes(router)
 
 
 def test_steady_costs_show_hardly_any_shift():

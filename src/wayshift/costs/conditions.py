@@ -100,7 +100,7 @@ def _segmented(value: Floats, weight: Floats) -> list[int]:
 
 
 @inline
-def outlook(conditions: Conditions, time: float) -> tuple[float, float]:
+def pace_forecast(conditions: Conditions, time: float) -> tuple[float, float]:
     """How far the log pace at this time is from that as things stand, and its variance."""
     if conditions.time == -np.inf:
         return 0.0, 0.0
@@ -117,17 +117,17 @@ def outlook(conditions: Conditions, time: float) -> tuple[float, float]:
     return shift, max(variance, 0.0)
 
 
-def outlooks(conditions: Conditions, time: Floats) -> Floats:
-    """The `outlook` at each time: a row of shifts, and one of variances."""
+def pace_forecasts(conditions: Conditions, time: Floats) -> Floats:
+    """The `pace_forecast` at each time: a row of shifts, and one of variances."""
     found = np.empty((2, len(time)))
-    _outlooks(conditions, time, found)
+    _pace_forecasts(conditions, time, found)
     return found
 
 
 @kernel
-def _outlooks(conditions: Conditions, time: Floats, found: Floats) -> None:
+def _pace_forecasts(conditions: Conditions, time: Floats, found: Floats) -> None:
     for row in range(len(time)):
-        found[0, row], found[1, row] = outlook(conditions, time[row])
+        found[0, row], found[1, row] = pace_forecast(conditions, time[row])
 
 
 def fit_conditions(paces: Paces) -> Conditions:

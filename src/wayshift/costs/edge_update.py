@@ -130,7 +130,7 @@ def _take_report(state: Any, prior: Prior, chances: Chances, reports: Reports, a
     state.fluctuation = state.fluctuation_variance = state.covariance = 0.0
     y, variance = reports.evidence.y[at] - state.noise / 2, reports.evidence.variance[at]
     filtering.update(state, prior, chances, y, variance)
-    if state.lasting < filtering.SETTLED:
+    if state.lasting < filtering.CONFIRMED:
         filtering.end_if_slight(state, prior.least_change)
     delays = reports.delays
     again = min(state.worst, delays.worst[at])
@@ -203,7 +203,7 @@ def update_edges(
         if reported:
             chances = jump_chances(state, prior, moves, edge, 1.0, reports.evidence.lone[at])
             _take_report(state, prior, chances, reports, at)
-            if filtering.settle(state) and not moves.informed:
+            if filtering.adopt_if_lasting(state) and not moves.informed:
                 state.previous_variance = 0.0  # it never was at its nominal cost
             escaped = moves.escape ** reports.delays.rows[at] * (state.previous_variance == 0)
             at += 1

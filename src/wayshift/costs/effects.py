@@ -15,13 +15,15 @@ from wayshift.core.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Effects:
+class RandomEffects:
     scales: list[tuple[Ints, Floats]]  # each edge's group, and each group's effect
     edges: Ints  # reported
     left_out: Floats  # by reported edge: the sum of its effects, had it not been reported
 
     @classmethod
-    def of(cls, groups: list[Ints], edges: Ints, residual: Floats, weight: Floats) -> "Effects":
+    def of(
+        cls, groups: list[Ints], edges: Ints, residual: Floats, weight: Floats
+    ) -> "RandomEffects":
         """`groups` has each edge's group at each scale. `weight` is a residual's precision."""
         scales, left_out = [], np.zeros(len(edges))
         for labels in groups:

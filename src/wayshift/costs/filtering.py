@@ -23,7 +23,7 @@ from wayshift.costs.prior import Prior
 from wayshift.costs.state import FREE, disturbance
 
 LEAST_NOISE = 0.01**2  # single traversals never show an edge to be free of noise
-SETTLED = 0.9  # the probability from which a lasting change becomes the usual level
+CONFIRMED = 0.9  # the probability from which a lasting change becomes the usual level
 _NOISE_MEMORY, _DELAY_MEMORY = 200.0, 5000.0  # traversals
 _UNKNOWN_GAP = 10 * 86_400.0  # taken to lie between undated knowledge and the first dated row
 _TAIL, _TAIL_START, _TAIL_INDEX = 0.005, 3.0, 3.0  # of jumps: a density, flat up to that size
@@ -188,7 +188,7 @@ def update(state: Any, prior: Prior, chances: Chances, y: float, variance: float
     state.long = _flushed(state.long * kept + born * chances.long)
     state.lasting = _flushed(state.lasting * kept + lasting + back)
     # The usual level matters again if an incident ends, but not if the change lasts.
-    if state.lasting < SETTLED:
+    if state.lasting < CONFIRMED:
         _update_calm(state, miss, spread, calm / max(1.0 - state.lasting, calm))
     return Causes(calm, ongoing + back, passing, evidence * (1 - chances.outlier))
 
@@ -225,9 +225,9 @@ def _update_calm(state: Any, miss: float, spread: float, weight: float) -> None:
 
 
 @inline
-def settle(state: Any) -> bool:
+def adopt_if_lasting(state: Any) -> bool:
     """Make a change that has proved lasting the usual level. Returns whether there was one."""
-    if state.lasting < SETTLED:
+    if state.lasting < CONFIRMED:
         return False
     state.previous, state.previous_variance = state.level, max(state.level_variance, 1e-30)
     state.level, state.level_variance = state.disturbed, state.disturbed_variance

@@ -36,13 +36,13 @@ class ChangePoint:
         if self.edges is not None:
             edges = f"{self.edges:,} edge{'s' * (self.edges != 1)}"
         size, when = math.expm1(self.shift), f"{self.when:%Y-%m-%d %H:%M}"
-        return f"At {when} the costs of {edges} shifted, by {size:+.0%} on average thereafter."
+        return f"The costs of {edges} shifted by an average of {size:+.0%} at {when}."
 
 
 def changed_edges(before: CostModel, after: CostModel, seen: Ints) -> Ints:
     """Of the edges `seen`: those whose cost clearly moved by a quarter or more, the most first."""
     old, new = (np.maximum(model.mean[seen], 1e-100) for model in (before, after))
-    error = np.sqrt(doubts(before)[seen] / old**2 + after.variance[seen] / new**2)
+    error = np.sqrt(measured_variances(before)[seen] / old**2 + after.variance[seen] / new**2)
     clear = np.abs(np.log(new / old)) > np.maximum(NOTABLE, 3 * error)
     return seen[clear][np.argsort(-np.abs(new - old)[clear], kind="stable")]
 
@@ -66,7 +66,8 @@ def change_points(model: CostModel) -> list[ChangePoint]:
 def regional_changes(before: CostModel, after: CostModel, network: Network) -> list[str]:
     """A sentence for each of the largest regions whose costs moved together."""
     found = sorted(
-        shifted_regions(before.mean, doubts(before), after), key=lambda r: -len(r[0]) * abs(r[2])
+        shifted_regions(before.mean, measured_variances(before), after),
+        key=lambda r: -len(r[0]) * abs(r[2]),
     )
     priced = np.count_nonzero((before.mean > 0) & (after.mean > 0))
     return [
@@ -75,7 +76,7 @@ def regional_changes(before: CostModel, after: CostModel, network: Network) -> l
     ]
 
 
-def doubts(model: CostModel) -> Floats:
+def measured_variances(model: CostModel) -> Floats:
     """By edge: the variance of its cost. It is vast if a learnt model never saw the edge."""
     if not model.samples or model.exact:
         return model.variance
@@ -83,11 +84,11 @@ def doubts(model: CostModel) -> Floats:
 
 
 def shifted_regions(
-    before: Floats, doubt: Floats, after: CostModel
+    before: Floats, earlier_variance: Floats, after: CostModel
 ) -> list[tuple[Ints, str, float]]:
     """The edges, the scale and the log shift of each region that moved from the costs `before`.
 
-    `doubt` has their `doubts`.
+    `earlier_variance` has their `measured_variances`.
     """
     priced = np.flatnonzero((before > 0) & (after.mean > 0))
     shift = np.log(after.mean[priced] / before[priced])
@@ -96,7 +97,7 @@ def shifted_regions(
     some = slice(None, None, len(priced) // _MOST_EDGES + 1)
     edges, flat = priced[some], np.full(len(priced[some]), 0.02)
     variance = np.minimum(after.variance[edges] / after.mean[edges] ** 2, 0.01) + 0.03**2
-    variance += doubt[edges] / before[edges] ** 2
+    variance += earlier_variance[edges] / before[edges] ** 2
     regions = find_regions(after.scales, Residuals(edges, shift[some], variance, flat))
     moved = np.abs(shift) > _WORTH_SAYING
     if max((moved & (shift > 0)).mean(), (moved & (shift < 0)).mean()) >= _WHOLE:

@@ -7,7 +7,7 @@ import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.jit import inline, kernel
-from wayshift.costs.conditions import Conditions, outlook
+from wayshift.costs.conditions import Conditions, pace_forecast
 from wayshift.costs.failures import Attempts, with_retries
 from wayshift.costs.prior import Prior
 from wayshift.costs.state import States, moments
@@ -36,7 +36,7 @@ def elapsed(state: Any, time: float) -> float:
 @inline
 def shift_at(forecast: Forecast, edge: int, time: float) -> float:
     """What the time adds to an edge's log cost: the weekly term, and the conditions."""
-    return profile_at(forecast.weekly, edge, time) + outlook(forecast.conditions, time)[0]
+    return profile_at(forecast.weekly, edge, time) + pace_forecast(forecast.conditions, time)[0]
 
 
 @inline

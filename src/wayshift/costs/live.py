@@ -11,7 +11,7 @@ import numpy as np
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.jit import bound, kernel
 from wayshift.costs.failures import attempt
-from wayshift.costs.filtering import advance, settle, traverse
+from wayshift.costs.filtering import adopt_if_lasting, advance, traverse
 from wayshift.costs.forecast import Forecast, publish, shift_at
 from wayshift.costs.logs import begin_timeline, refit_due
 from wayshift.costs.model import CostModel
@@ -40,7 +40,7 @@ def _report(
         if kind == UNDATED and time > state.time > -np.inf:
             advance(state, prior, time)
         traverse(state, prior, max(y, FREE), time, kind == DATED, 1.0)
-        settle(state)
+        adopt_if_lasting(state)
 
 
 class LiveCosts:

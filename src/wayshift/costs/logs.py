@@ -10,6 +10,7 @@ from wayshift.core.units import CALENDAR, DAY, SECONDS_IN, time_unit
 from wayshift.costs.failures import add_attempts
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import Record, TripEnds, Trips
+from wayshift.costs.ping_keys import note_pings, without_known_pings
 from wayshift.costs.sampling import Estimator
 from wayshift.costs.screening import Batch, fault_bound, screened, screened_means
 from wayshift.costs.statistics import Statistics
@@ -31,37 +32,43 @@ class Logged:
     new: int  # rows that the model had not seen
     failed: int  # of those
     seen: Statistics  # of the new rows that got through along a known path
-    absurd: list[tuple[Floats, Ints, str]]  # those that count for nothing: costs, edges, on or from
+    outliers: list[tuple[Floats, Ints, str]]  # left out: their costs, edges, and on or from
 
 
 def take_log(model: CostModel, record: Record, usable: Flags, live: bool = False) -> Logged:
     """`model` may be altered. `usable` marks the edges that were open to the trips.
 
     A few `live` trips move only the conditions, and the rest of the model at the next refit.
+    Their pings are those that `take_live_pings` left.
     """
+    if live:
+        return _take_record(model, record, usable, True)
+    logged = _take_record(model, without_known_pings(model, record), usable, False)
+    note_pings(logged.model, record)
+    return logged
+
+
+def take_live_pings(model: CostModel, record: Record) -> Record:
+    """The record with only the legs whose pings are new, which the model now notes."""
+    begin_timeline(model, float(record.times.max()), model.adopt_unit(record.unit))
+    new = without_known_pings(model, record)
+    note_pings(model, record)
+    return new
+
+
+def _take_record(model: CostModel, record: Record, usable: Flags, live: bool) -> Logged:
     trips, ends = in_unit_of(model, record)
     if not trips and not ends:
         return Logged(model, 0, 0, Statistics.empty(len(model.mean)), [])
     other_unit, time = model.adopt_unit(record.unit), (ends or trips).time
     if not (calendar := is_calendar(time, record.dated)):
         trips, ends = _unseen(model, trips, ends)
-    elif trips.key is not None and not live:  # a live router has taken the keys
-        trips = take_keys(model, trips, other_unit)
     if time is None:
         return _take_undated(model, trips, ends, usable, other_unit, record.exact)
     if not calendar:
         trips, ends = _on_a_usual_day(model, trips, ends, record.dated)
     record = replace(record, trips=trips, ends=ends)
     return _take_timed(model, record, usable, other_unit, calendar, live)
-
-
-def take_keys(model: CostModel, legs: Trips, other_unit: float) -> Trips:
-    """The legs whose pings are new, which the model now notes. A new match may cut them anew."""
-    assert legs.key is not None and legs.time is not None
-    timeline = begin_timeline(model, float(legs.time.max()), other_unit)
-    model.timeline = replace(timeline, keys=np.union1d(timeline.keys, legs.key[legs.key > 0]))
-    new = ~np.isin(legs.key, timeline.keys)
-    return legs if new.all() else legs.take(new)
 
 
 def in_unit_of(model: CostModel, record: Record) -> tuple[Trips, TripEnds | None]:
@@ -120,22 +127,22 @@ def _published(
     passed: list[Trips],
     failed: list[Trips],
     ends: TripEnds | None,
-    absurd: list[Ints],
+    outliers: list[Ints],
 ) -> Logged:
     """Bring the costs up to date, and say what came of the log.
 
-    The lists have the traversals and then the paths. `absurd` goes on to the `ends`.
+    The lists have the traversals and then the paths. `outliers` goes on to the `ends`.
     """
     model.publish()
     seen = Statistics.of_rows(passed[0].edge, passed[0].cost, len(model.mean))
     if paths := passed[1]:
         legs = paths.legs(model.mean[paths.edge] + 1e-100)
         seen += Statistics.of_rows(legs.edge, legs.cost, len(model.mean))
-    odd = [(passed[0].cost[absurd[0]], passed[0].edge[absurd[0]], "on")]
+    odd = [(passed[0].cost[outliers[0]], passed[0].edge[outliers[0]], "on")]
     if paths and paths.first is not None:
-        odd.append((paths.cost[absurd[1]], paths.edge[paths.first[absurd[1]]], "from"))
-    if ends and len(absurd) > 2:
-        odd.append((ends.cost[absurd[2]], ends.edge[absurd[2], 0], "from"))
+        odd.append((paths.cost[outliers[1]], paths.edge[paths.first[outliers[1]]], "from"))
+    if ends and len(outliers) > 2:
+        odd.append((ends.cost[outliers[2]], ends.edge[outliers[2], 0], "from"))
     failures = sum(map(len, failed))
     return Logged(model, sum(map(len, passed)) + failures + len(ends or ()), failures, seen, odd)
 
@@ -149,17 +156,18 @@ def _take_undated(
     exact: bool,
 ) -> Logged:
     (rows, failed_rows), (paths, failed_paths) = map(_split, by_kind(trips))
-    absurd = [np.zeros(0, int)] * 3
+    outliers = [np.zeros(0, int)] * 3
     if rows:
-        model, absurd[0] = _take_rows(model, rows, other_unit, exact)
+        model, outliers[0] = _take_rows(model, rows, other_unit, exact)
     if paths or ends:
         left_out = _take_totals(model, Totals.of(paths, ends, usable), other_unit * (not rows))
-        absurd[1:] = left_out[left_out < len(paths)], left_out[left_out >= len(paths)] - len(paths)
+        whole = left_out < len(paths)
+        outliers[1:] = left_out[whole], left_out[~whole] - len(paths)
     for failed in (failed_rows, failed_paths):
         model.lead += model.tick * len(failed)
         model.samples += len(failed)
         add_attempts(model.attempts, model.prior, failed, np.full(len(failed), model.clock), True)
-    return _published(model, [rows, paths], [failed_rows, failed_paths], ends, absurd)
+    return _published(model, [rows, paths], [failed_rows, failed_paths], ends, outliers)
 
 
 def _take_rows(
@@ -245,8 +253,8 @@ def _take_timed(
         else:
             model.refit()
     bound = fault_bound(model.prior)
-    absurd = [np.flatnonzero(part.cost > bound * part.along(model.mean)) for part in (rows, paths)]
-    return _published(model, [rows, paths], [failed_rows, failed_paths], more.ends, absurd)
+    faults = [np.flatnonzero(part.cost > bound * part.along(model.mean)) for part in (rows, paths)]
+    return _published(model, [rows, paths], [failed_rows, failed_paths], more.ends, faults)
 
 
 def begin_timeline(model: CostModel, time: float, other_unit: float) -> Timeline:

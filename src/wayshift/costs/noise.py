@@ -10,10 +10,8 @@ from wayshift.costs.known import Evidence, Known
 from wayshift.costs.prior import Prior
 from wayshift.costs.regions import density
 from wayshift.costs.screening import Batch, Delays
-from wayshift.costs.state import (
-    EXACT,
-    log_cost,
-)
+from wayshift.costs.state import EXACT, log_cost
+from wayshift.costs.statistics import relative_scatter
 
 NOISE_WEIGHT = 12.0  # traversals that the pooled noise counts for beside an edge's own
 
@@ -114,6 +112,4 @@ def escape_chance(known: Known, batch: Batch, shift: Floats) -> float:
 
 
 def _scatter(batch: Batch) -> tuple[Floats, Floats]:
-    """By reported edge: degrees of freedom, and summed squared relative deviations."""
-    freedom = np.where(batch.mean > 0, batch.count - 1.0, 0)
-    return freedom, np.where(freedom > 0, batch.scatter / np.maximum(batch.mean, 1e-100) ** 2, 0)
+    return relative_scatter(batch.count, batch.mean, batch.scatter)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -114,6 +114,16 @@ def _taken(rows: Any, *columns: Any) -> list[Any]:
     return [None if column is None else column[rows] for column in columns]
 
 
+class PingKeys(NamedTuple):
+    keys: Ints  # by ping
+    middles: Ints  # by leg, in order: the ping whose key it has
+
+    def behind(self, legs: Ints) -> Ints:
+        """The keys of all the pings that go with these legs, each up to the next leg's middle."""
+        sizes = np.diff(self.middles[1:], prepend=0, append=len(self.keys))
+        return self.keys[np.repeat(np.isin(self.keys[self.middles], legs), sizes)]
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     """Experience gathered in advance, which a learner gets all at once."""
@@ -127,6 +137,7 @@ class Record:
     exact: bool = False  # a simulator wrote it, so no duration is a recording fault
     notes: tuple[str, ...] = ()
     ends: TripEnds | None = None  # more trips, besides `trips`, which may then be empty
+    pings: PingKeys | None = None  # if legs were cut from some
 
     @cached_property
     def costs(self) -> Floats:

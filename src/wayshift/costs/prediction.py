@@ -13,7 +13,7 @@ import numpy as np
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.core.jit import kernel
 from wayshift.core.units import DAY, HOUR
-from wayshift.costs.conditions import outlook
+from wayshift.costs.conditions import pace_forecast
 from wayshift.costs.forecast import Forecast, at_time, elapsed
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import TripEnds, Trips, span
@@ -146,4 +146,4 @@ def _moments(
         out[0, trip], out[1, trip] = total, math.log1p(own / (total**2 + 1e-300) + shared)
         out[2, trip], out[3, trip] = delay, delays
         if len(times):
-            out[1, trip] += outlook(forecast.conditions, times[trip])[1]
+            out[1, trip] += pace_forecast(forecast.conditions, times[trip])[1]

@@ -10,7 +10,7 @@ from wayshift.core.arrays import Floats, Ints
 from wayshift.core.jit import inline, kernel
 from wayshift.core.units import HOUR
 from wayshift.costs.edge_update import remember
-from wayshift.costs.filtering import SETTLED, advance, settle, traverse
+from wayshift.costs.filtering import CONFIRMED, adopt_if_lasting, advance, traverse
 from wayshift.costs.history import Series, weight_of
 from wayshift.costs.prior import Prior
 from wayshift.costs.state import States, disturbance, move
@@ -75,7 +75,7 @@ def _leave_open(state: Any, prior: Prior, start: Start, edge: int, since: float)
     short = _REGIONAL[0] * math.exp(-age / prior.short_time)
     long = _REGIONAL[1] * math.exp(-age / prior.long_time)
     total, before = short + long + _REGIONAL[2], start.shifts[:last, edge].sum()
-    if _REGIONAL[2] > SETTLED * total or abs(before + shift) < abs(before):
+    if _REGIONAL[2] > CONFIRMED * total or abs(before + shift) < abs(before):
         return
     advance(state, prior, start.latest)
     if disturbance(state) < 0.5:
@@ -121,7 +121,7 @@ def replay(
             if disturbance(state) < 0.3:
                 onset = row + 1
             level = state.level
-            if settle(state):
+            if adopt_if_lasting(state):
                 _subtract(residual, begin, onset, level - moved)
                 begin, onset = onset, row + 1
         onset = onset if disturbance(state) > 0.5 else end
@@ -146,7 +146,7 @@ def log_likelihood(
             passed, _ = _shift_until(room[0], start, edge, -np.inf, passed, time)
             y, weight = np.float64(series.value[row]), weight_of(series, row)
             total += math.log(traverse(room[0], prior, y, time, True, weight))
-            settle(room[0])
+            adopt_if_lasting(room[0])
     return total
 
 

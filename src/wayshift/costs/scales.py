@@ -45,7 +45,7 @@ class Scales:
         heading = self.headings()
         axis = np.rint(np.arctan2(*heading.T) * (_AXES / math.pi)).astype(np.int32) % _AXES
         districts = [self.districts(depth) for depth in range(2, self.depth, 2)]
-        return [self.classes, axis, *districts, self.roads()[0], self.streets]
+        return [self.classes, axis, *districts, self.roads[0], self.streets]
 
     @cached_property
     def leaves(self) -> Ints:
@@ -78,10 +78,11 @@ class Scales:
     @cached_property
     def streets(self) -> Ints:
         """The roads, cut into short runs."""
-        road, place = self.roads()
+        road, place = self.roads
         runs = -(-np.bincount(road) // _LONGEST_STREET)
         return ((np.cumsum(runs) - runs)[road] + place // _LONGEST_STREET).astype(np.int32)
 
+    @cached_property
     def roads(self) -> tuple[Ints, Ints]:
         """Each edge's road, and its place along it. The edges of a road carry straight on or,
         without coordinates, meet at no junction."""

@@ -18,7 +18,7 @@ import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.costs.areas import Area, find_areas
-from wayshift.costs.effects import Effects
+from wayshift.costs.effects import RandomEffects
 from wayshift.costs.known import Evidence, Known
 from wayshift.costs.prior import Prior
 from wayshift.costs.regions import (
@@ -60,7 +60,7 @@ class Shared:
     reach: Flags | None = None  # by smallest district: the drift and the trends hold there
     regions: list[Region] = field(default_factory=list)
     areas: list[Area] = field(default_factory=list)
-    effects: Effects | None = None
+    effects: RandomEffects | None = None
     rates: Floats = field(default_factory=lambda: np.tile(_JUMPS / _EXPOSURES, (2, 1)))
     shown: Floats = field(default_factory=lambda: np.zeros((2, 3)))  # the rates that were seen
     jumped: tuple[Ints, Ints] = (np.zeros(0, int), np.zeros(0, int))  # clearly: up, and down
@@ -106,7 +106,9 @@ class Shared:
                 found[side] = entered[tail] | left[head]
                 if side:
                     at_end = (entered & ~left)[tail] | (left & ~entered)[head]
-                    found[side] &= at_end | np.isin(np.arange(len(network.tail))[edges], jumped)
+                    is_one = np.zeros(len(network.tail), bool)
+                    is_one[jumped] = True
+                    found[side] &= at_end | is_one[edges]
         return found
 
 
@@ -269,7 +271,9 @@ class _Fit:
         effects, residual = None, self._miss() + self.grouped
         if drift := self.shared.drift:
             groups = self.known.scales.groups
-            effects = Effects.of(groups, self.edges, residual, weight / (self.variance + drift))
+            effects = RandomEffects.of(
+                groups, self.edges, residual, weight / (self.variance + drift)
+            )
         self.grouped = effects.left_out if effects else np.zeros(len(residual))
         self.shared = replace(self.shared, effects=effects)
 

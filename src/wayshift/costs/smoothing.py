@@ -38,7 +38,7 @@ class Correlation(NamedTuple):
     loading: float = 0.1
 
 
-class Cells(NamedTuple):
+class SlotSums(NamedTuple):
     """By series and slot: the precision of the cell's mean, and that times the mean."""
 
     precision: Table
@@ -69,7 +69,7 @@ def correlation(periods: int, length: float, likeness: float, hourly: bool = Fal
     return Correlation(order, band, float(np.linalg.slogdet(inverse)[1]))
 
 
-def log_likelihoods(cells: Cells, bases: Table, kind: Correlation, swings: Floats) -> Floats:
+def log_likelihoods(cells: SlotSums, bases: Table, kind: Correlation, swings: Floats) -> Floats:
     """By series and swing, up to a constant for each series."""
     found = np.empty((len(cells.base_row), len(swings)))
     _likelihoods(cells, bases, kind, swings, _room(kind), found)
@@ -77,7 +77,7 @@ def log_likelihoods(cells: Cells, bases: Table, kind: Correlation, swings: Float
 
 
 def smooth(
-    cells: Cells, bases: Table, kind: Correlation, swings: Floats, shares: Floats
+    cells: SlotSums, bases: Table, kind: Correlation, swings: Floats, shares: Floats
 ) -> tuple[Table, Table]:
     """By series and slot: the posterior mean of all but the level, and the variance of all."""
     chance = np.ones((len(cells.base_row), 1))
@@ -108,7 +108,7 @@ def _room(kind: Correlation) -> _Room:
 
 @inline
 def _factorise(
-    cells: Cells, base: Table, at: int, kind: Correlation, swing: float, room: _Room
+    cells: SlotSums, base: Table, at: int, kind: Correlation, swing: float, room: _Room
 ) -> tuple[float, float, float, float, float, float]:
     """Factorise the posterior precision of u, and substitute forwards.
 
@@ -170,7 +170,7 @@ def _substitute_back(room: _Room, size: int) -> None:
 
 @kernel
 def _likelihoods(
-    cells: Cells, bases: Table, kind: Correlation, swings: Floats, room: _Room, found: Floats
+    cells: SlotSums, bases: Table, kind: Correlation, swings: Floats, room: _Room, found: Floats
 ) -> None:
     for at in range(len(found)):
         base = bases[cells.base_row[at]]
@@ -180,7 +180,7 @@ def _likelihoods(
 
 @kernel
 def _average(
-    cells: Cells,
+    cells: SlotSums,
     bases: Table,
     kind: Correlation,
     swings: Floats,

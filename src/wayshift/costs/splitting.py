@@ -19,6 +19,7 @@ from wayshift.core.arrays import Floats, Ints
 from wayshift.core.jit import inline, kernel
 from wayshift.costs.filtering import normal
 from wayshift.costs.state import FREE, log_cost
+from wayshift.costs.statistics import Statistics, relative_scatter
 
 DRIFTS = np.array([0.0, 0.1, 0.2, 0.5]) ** 2
 SHARE, JUMP = 0.02, 1.5**2  # of the edges that jump at a change, and the variance of a jump
@@ -28,7 +29,7 @@ _FITTING = 30  # edges taken to fit, so that the few which changed do not hide t
 _LEAST_VARIANCE = 1e-12  # the means of exact rows differ by rounding
 
 
-class Rows(NamedTuple):
+class RowSums(NamedTuple):
     """In the order of time. A row may hold several traversals of its edge."""
 
     edge: Ints
@@ -40,8 +41,8 @@ class Rows(NamedTuple):
             float
         )
 
-    def between(self, first: int, end: int | None = None) -> "Rows":
-        return Rows(self.edge[first:end], self.sums[first:end])
+    def between(self, first: int, end: int | None = None) -> "RowSums":
+        return RowSums(self.edge[first:end], self.sums[first:end])
 
 
 class Expected(NamedTuple):
@@ -52,7 +53,7 @@ class Expected(NamedTuple):
     noise: Floats  # the variance of a traversal over its squared mean
 
 
-def log_bayes_factors(rows: Rows, expected: Expected, outlier_chance: float) -> Floats:
+def log_bayes_factors(rows: RowSums, expected: Expected, outlier_chance: float) -> Floats:
     """By row: for a change just before it. `rows.edge` are positions in `expected`."""
     edges = len(expected.centre)
     earlier = rows.totals(edges)
@@ -66,16 +67,16 @@ def log_bayes_factors(rows: Rows, expected: Expected, outlier_chance: float) -> 
     return np.asarray(top + np.log(np.exp(factors - top[:, None]).mean(axis=1)))
 
 
-def misfit(rows: Rows, noise: Floats) -> Floats:
+def misfit(rows: RowSums, noise: Floats) -> Floats:
     """How unlike their `noise` the edges scatter: summed squared deviations, and their number.
 
     With f degrees of freedom, the log of a normal sample's variance has a variance of 2 / (f - 1).
     """
-    sums = rows.totals(len(noise))
-    judged = (sums[:, 0] > 3) & (sums[:, 1] > 0) & (noise > 0)
-    count, total, squares = sums[judged].T
-    ratio = count * (count * squares / total**2 - 1) / (count - 1) / noise[judged]
-    deviations = np.minimum(np.log(np.maximum(ratio, 1e-9)) ** 2 * (count - 2) / 2, _WORST_MISFIT)
+    seen = Statistics.of_sums(*rows.totals(len(noise)).T)
+    freedom, relative = relative_scatter(seen.count, seen.mean, seen.scatter)
+    judged = (freedom > 2) & (noise > 0)
+    freedom, ratio = freedom[judged], relative[judged] / (freedom * noise)[judged]
+    deviations = np.minimum(np.log(np.maximum(ratio, 1e-9)) ** 2 * (freedom - 1) / 2, _WORST_MISFIT)
     return np.array([deviations.sum(), len(deviations)])
 
 
@@ -101,7 +102,7 @@ def _observed(sums: Floats, noise: float) -> tuple[float, float]:
 
 @kernel
 def _scan(
-    rows: Rows,
+    rows: RowSums,
     expected: Expected,
     outlier_chance: float,
     drifts: Floats,

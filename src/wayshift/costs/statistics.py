@@ -44,6 +44,15 @@ class Statistics:
         scatter = self.scatter + other.scatter + shift * shift * share * self.count
         return Statistics(count, self.mean + shift * share, scatter)
 
+    def since(self, earlier: "Statistics") -> tuple[Ints, Floats]:
+        """The edges that have samples beyond those, and for each their number, sum and squares."""
+        edges = np.flatnonzero(self.count > earlier.count)
+        return edges, self._sums(edges) - earlier._sums(edges)
+
+    def _sums(self, edges: Ints) -> Floats:
+        count, mean = self.count[edges], self.mean[edges]
+        return np.column_stack([count, count * mean, self.scatter[edges] + count * mean**2])
+
     def add(self, edge: int, cost: float) -> None:
         """Count one more sample, in place."""
         shift = cost - self.mean[edge]
@@ -55,6 +64,12 @@ class Statistics:
         return Statistics(
             *(carry(a, match.edges, 0) for a in (self.count, self.mean, self.scatter))
         )
+
+
+def relative_scatter(count: Ints, mean: Floats, scatter: Floats) -> tuple[Floats, Floats]:
+    """By edge: degrees of freedom, and summed squared deviations over the squared mean."""
+    freedom = np.where(mean > 0, count - 1.0, 0)
+    return freedom, np.where(freedom > 0, scatter / np.maximum(mean, 1e-100) ** 2, 0)
 
 
 @kernel

@@ -15,7 +15,7 @@ from wayshift.costs.model import CostModel, Slips
 from wayshift.costs.prior import Prior
 from wayshift.costs.sampling import Estimator, Posterior
 from wayshift.costs.screening import Batch, screened
-from wayshift.costs.splitting import Expected, Rows, log_bayes_factors, misfit, tempering
+from wayshift.costs.splitting import Expected, RowSums, log_bayes_factors, misfit, tempering
 from wayshift.costs.state import log_cost
 from wayshift.costs.statistics import Statistics
 
@@ -38,13 +38,13 @@ class Stream:
         """`measured` rows are single traversals in their true order, and may be wrongly recorded.
         Other rows are sums over a round. `replayed` rounds go through one scenario again and
         again, so they have no change points."""
-        self._measured, self._rows = measured, Rows(np.zeros(0, np.int32), np.zeros((0, 3)))
+        self._measured, self._rows = measured, RowSums(np.zeros(0, np.int32), np.zeros((0, 3)))
         self._rounds = np.zeros(0, int)  # the first row of each
         self._segments = [_Segment(0, Estimator(model))]  # the last one or two
         self._final = 0  # change points
         self.samples, self._earlier_rate = 0, model.prior.change_rate
         self._looked = np.zeros(len(model.mean))  # by edge: at which sample, last
-        self._sums = np.zeros((len(model.mean) * (not measured), 3))  # by edge: of all its rows
+        self._seen = Statistics.empty(len(model.mean) * (not measured))
         self._replayed = replayed
         self._misfit = np.zeros(2)  # of the rows that are forgotten
         self._common: CommonNoise | None = None
@@ -60,7 +60,7 @@ class Stream:
         return self._rate(self.changes)
 
     @property
-    def settled(self) -> int:
+    def since_change(self) -> int:
         """The samples since the last change point."""
         return int(self._rows.sums[self._segments[-1].first :, 0].sum())
 
@@ -73,13 +73,13 @@ class Stream:
         """Two rows by edge: where a slower edge, and a faster one, would matter."""
         self._segments[-1].estimator.expose(exposure)
 
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: RowSums) -> None:
         """Take in one round."""
         if not len(rows.edge):
             return
         self._forget_final_rows()
         self._rounds = np.append(self._rounds, len(self._rows.edge))
-        self._rows = Rows(*map(np.concatenate, zip(self._rows, rows, strict=True)))
+        self._rows = RowSums(*map(np.concatenate, zip(self._rows, rows, strict=True)))
         self.samples += int(rows.sums[:, 0].sum())
         self._looked[rows.edge] = self.samples
         if self._measured:
@@ -91,15 +91,12 @@ class Stream:
 
     def catch_up(self, seen: Statistics) -> None:
         """Take in, as one round, what these statistics have beyond the rows so far."""
-        edges = np.flatnonzero(seen.count > self._sums[:, 0]).astype(np.int32)
-        count, mean = seen.count[edges], seen.mean[edges]
-        sums = np.column_stack([count, count * mean, seen.scatter[edges] + count * mean**2])
-        self.add(Rows(edges, sums - self._sums[edges]))
-        self._sums[edges] = sums
+        (edges, sums), self._seen = seen.since(self._seen), seen
+        self.add(RowSums(edges.astype(np.int32), sums))
 
     def posterior(self, slips: Slips) -> Posterior:
         ages = self.rate * (self.samples - self._looked)
-        ages = np.where(self._looked > self.samples - self.settled, ages, np.maximum(ages, 1))
+        ages = np.where(self._looked > self.samples - self.since_change, ages, np.maximum(ages, 1))
         return self._fit(self._segments[-1], None, slips, ages)
 
     def _rate(self, changes: int) -> float:
@@ -109,7 +106,7 @@ class Stream:
         if final := self._segments[0].first:
             edges, places = np.unique(self._rows.edge[:final], return_inverse=True)
             noise = self._last_fit(self._segments[0]).expected(edges).noise
-            self._misfit += misfit(Rows(places, self._rows.sums[:final]), noise)
+            self._misfit += misfit(RowSums(places, self._rows.sums[:final]), noise)
             self._rows, self._rounds = self._rows.between(final), self._rounds - final
             for segment in self._segments:
                 segment.first -= final
@@ -135,8 +132,8 @@ class Stream:
             sums = sums * np.exp(-np.outer(self._common.values[segment.first :], np.arange(3)))
         prior = segment.estimator.model.prior
         outliers = prior.outlier_chance if self._measured else _SHOWN * prior.tail_chance
-        power = tempering(*(self._misfit + misfit(Rows(places, sums), expected.noise)))
-        odds = power * log_bayes_factors(Rows(places, sums), expected, outliers)[starts]
+        power = tempering(*(self._misfit + misfit(RowSums(places, sums), expected.noise)))
+        odds = power * log_bayes_factors(RowSums(places, sums), expected, outliers)[starts]
         odds += np.log(self._rate(self._final) * np.add.reduceat(sums[:, 0], starts))
         clear = np.logaddexp.reduce(odds) > np.log(_CLEAR)
         return segment.first + int(starts[odds.argmax()]) if clear else None
@@ -171,7 +168,7 @@ class Stream:
             learnt |= {"common_noise": common.variance, "common_memory": common.memory}
             batch = screened(edge, cost, model)
         else:
-            batch = Batch.of(Statistics.of_sums(*Rows(edge, sums).totals(len(model.mean)).T))
+            batch = Batch.of(Statistics.of_sums(*RowSums(edge, sums).totals(len(model.mean)).T))
         posterior = segment.estimator.posterior(batch, slips, ages)
         segment.posterior = replace(posterior, learnt=learnt, common_error=error)
         return segment.posterior

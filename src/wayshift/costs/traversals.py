@@ -13,7 +13,7 @@ from wayshift.core.units import DAY
 from wayshift.costs import rates
 from wayshift.costs.batch import Update
 from wayshift.costs.change_points import Segmentation, Segmenter
-from wayshift.costs.conditions import outlooks
+from wayshift.costs.conditions import pace_forecasts
 from wayshift.costs.history import Series
 from wayshift.costs.known import Evidence, Known
 from wayshift.costs.prior import Prior
@@ -31,7 +31,7 @@ from wayshift.costs.weekly import (
     plus_weekly,
     slots_at,
 )
-from wayshift.costs.weekly_fit import DISTRICTS, Source, fit_weekly
+from wayshift.costs.weekly_fit import DISTRICTS, CentredRows, fit_weekly
 
 # The part of the noise that nearby rows share, for each unit of fluctuation and of incidents.
 _SAME_DAY, _INCIDENTS = 2.5, 5.0
@@ -42,13 +42,13 @@ def take_traversals(known: Known, timeline: Timeline, periods: int) -> tuple[Kno
     """The timeline's weekly term and conditions are what totals have shown, and are added to."""
     series = plus_weekly(timeline.rows.logs(), timeline.weekly, -1)
     if timeline.paces:
-        series.value[:] -= outlooks(timeline.conditions, series.time)[0]
+        series.value[:] -= pace_forecasts(timeline.conditions, series.time)[0]
     holidays, inherited = timeline.weekly.holidays, timeline.inherited
-    rows = _Rows(series, timeline.anchor, known.scales, holidays)
+    rows = _Backfitting(series, timeline.anchor, known.scales, holidays)
     span, districts = np.ptp(series.time), known.scales.districts(2)
     short = timeline.calendar and span < SHORT_LOG and not inherited
 
-    def fitted(source: Source, earlier: Weekly | None, own_days: int = 2) -> Weekly:
+    def fitted(source: CentredRows, earlier: Weekly | None, own_days: int = 2) -> Weekly:
         weekly = fit_weekly([source], districts, periods, holidays, earlier, inherited, own_days)
         return _as_of_latest(weekly, series) if short else weekly
 
@@ -86,7 +86,7 @@ def _as_of_latest(weekly: Weekly, series: Series) -> Weekly:
     return weekly
 
 
-class _Rows:
+class _Backfitting:
     def __init__(self, series: Series, anchor: Anchor, scales: Scales, holidays: Flags) -> None:
         self.series, self.anchor, self.scales = series, anchor, scales
         self.rows = np.diff(self.series.first)
@@ -95,7 +95,7 @@ class _Rows:
         self.start: Start | None = None
         self._residuals = self.series
 
-    def rough(self, known: Known, weekly: Weekly, judges: Flags | None = None) -> Source:
+    def rough(self, known: Known, weekly: Weekly, judges: Flags | None = None) -> CentredRows:
         """The rows less one level an edge, and less the shifts that any `judges` bear out."""
         plain = plus_weekly(self.series, weekly, -1)
         if judges is None:
@@ -107,7 +107,7 @@ class _Rows:
             value -= (plain.time >= moment) * np.repeat(shift.astype(np.float32), self.rows)
         return self._source(self.series._replace(value=value))
 
-    def residuals(self, weekly: Weekly) -> Source:
+    def residuals(self, weekly: Weekly) -> CentredRows:
         """The rows less the level that the last `take` found at their time."""
         return self._source(plus_weekly(self._residuals, weekly, 1))
 
@@ -133,11 +133,11 @@ class _Rows:
             self.prior = self.prior._replace(correlation=correlation)
         return states, self.prior
 
-    def _source(self, series: Series) -> Source:
+    def _source(self, series: Series) -> CentredRows:
         prior = self.prior
         passing = prior.short_share + prior.long_share
         same_day = min(_SAME_DAY * prior.fluctuation_share + _INCIDENTS * passing, 0.8)
-        return Source(series, self.noise, same_day, self.freedom)
+        return CentredRows(series, self.noise, same_day, self.freedom)
 
     def _segmentation(self, known: Known, series: Series, judges: Flags | None) -> Segmentation:
         """Change points are sought in all rows, and must be borne out by any that are `judges`."""
@@ -158,7 +158,8 @@ class _Rows:
         """Fit what is shared to each edge's mean before the change points."""
         edges, series, since = self.series.edges, self.series, self.anchor.time[self.series.edges]
         y, free = found.mean + self.noise / 2, since == -np.inf
-        evidence = Evidence(edges[free], y[free], found.variance[free], self.rows[free] == 1)
+        seen = free & np.isfinite(found.variance)
+        evidence = Evidence(edges[seen], y[seen], found.variance[seen], self.rows[seen] == 1)
         shared = fit_shared(known, evidence)
         moments, regions = found.moments, found.regions
         if known.informed and shared.regions:  # a shift at the first row, which may yet pass

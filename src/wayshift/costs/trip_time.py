@@ -8,7 +8,7 @@ import numpy as np
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.jit import kernel
 from wayshift.core.random import normal, stream, uniform
-from wayshift.costs.conditions import Conditions, outlooks
+from wayshift.costs.conditions import Conditions, pace_forecasts
 from wayshift.costs.failures import ATTEMPTS, Attempts, failure_chance, failure_loss
 from wayshift.costs.forecast import elapsed
 from wayshift.costs.model import CostModel
@@ -93,7 +93,7 @@ class TripTime:
         parts = states, attempts, weekly, self.prior, self.typical
         _draw_trips(*parts, shares, times, self.lead, timed, slots, common, rng, draws)
         if timed and count:
-            shift, variance = outlooks(self.conditions, times[:1])
+            shift, variance = pace_forecasts(self.conditions, times[:1])
             draws *= np.exp(shift - variance / 2 + np.sqrt(variance) * common[:, 2])
         return draws
 

@@ -23,8 +23,8 @@ from wayshift.core.units import DAY, HOUR
 from wayshift.costs.history import Series, weight_of
 from wayshift.costs.smoothing import (
     LEVEL_VARIANCE,
-    Cells,
     Correlation,
+    SlotSums,
     Table,
     correlation,
     log_likelihoods,
@@ -56,7 +56,7 @@ class Inherited(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class CentredRows:
     """Log costs less their level."""
 
     series: Series
@@ -66,7 +66,7 @@ class Source:
 
 
 def fit_weekly(
-    sources: list[Source],
+    sources: list[CentredRows],
     district: Ints,
     periods: int,
     holidays: Flags,
@@ -86,7 +86,7 @@ def fit_weekly(
     row = district.astype(np.int32)
     row[own] = DISTRICTS + np.arange(len(own))
     precision, weighted = np.zeros((2, len(own), 2 * periods), np.float32)
-    cells = Cells(precision, weighted, district[own])
+    cells = SlotSums(precision, weighted, district[own])
     sums = _Sums(
         row, district, cells, np.zeros((DISTRICTS, 2 * periods, 6)), np.zeros((2 * periods, 3))
     )
@@ -120,7 +120,9 @@ def fit_weekly(
     return Weekly(row, profile, np.maximum(variance, 0, out=variance), share, holidays=holidays)
 
 
-def _busy_edges(sources: list[Source], inherited: Inherited | None, edges: int, slots: int) -> Ints:
+def _busy_edges(
+    sources: list[CentredRows], inherited: Inherited | None, edges: int, slots: int
+) -> Ints:
     """Those that get a profile of their own: any with two rows, as far as there is room."""
     rows = np.zeros(edges)
     for source in sources:
@@ -154,7 +156,7 @@ def _shared_profile(pools: Floats, base: Table, periods: int) -> tuple[Table, Ta
     none = np.zeros(w.shape, np.float32)
     if swing < 1e-6:
         return none, none
-    cells = Cells(w.astype(np.float32), wz.astype(np.float32), np.zeros(len(w), np.int32))
+    cells = SlotSums(w.astype(np.float32), wz.astype(np.float32), np.zeros(len(w), np.int32))
     swings, kinds = np.array([swing]), _correlations(periods)
     kind = max(kinds, key=lambda kind: log_likelihoods(cells, none, kind, swings).sum())
     mean, variance = smooth(cells, none, kind, swings, np.ones(1))
@@ -166,9 +168,9 @@ def _correlations(periods: int) -> list[Correlation]:
     return [correlation(periods, *kind) for kind in kinds]
 
 
-def _own_prior(cells: Cells, bases: Table, periods: int) -> tuple[Correlation, Floats]:
+def _own_prior(cells: SlotSums, bases: Table, periods: int) -> tuple[Correlation, Floats]:
     """The likeliest correlation, and the share of edges that have each swing, by EM."""
-    some = Cells(*(part[:: cells.precision.size // _CHOICE_CELLS + 1].copy() for part in cells))
+    some = SlotSums(*(part[:: cells.precision.size // _CHOICE_CELLS + 1].copy() for part in cells))
 
     def fit(kind: Correlation) -> tuple[float, Correlation, Floats]:
         found, shares = log_likelihoods(some, bases, kind, _SWINGS), np.ones(len(_SWINGS))
@@ -186,7 +188,7 @@ def _own_prior(cells: Cells, bases: Table, periods: int) -> tuple[Correlation, F
 class _Sums(NamedTuple):
     row: Ints
     district: Ints
-    cells: Cells
+    cells: SlotSums
     pools: Floats  # by district and slot
     scratch: Floats  # by slot, for one edge: precision, weighted value, rows
 

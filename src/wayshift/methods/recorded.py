@@ -10,7 +10,6 @@ from wayshift.costs.findings import ChangePoint, change_points
 from wayshift.costs.logs import Logged, take_log
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import Record
-from wayshift.formats.trips.ping_keys import note_pings, without_known_pings
 from wayshift.methods.source import Source
 from wayshift.network.ids import spell
 from wayshift.network.network import Network
@@ -40,13 +39,12 @@ class TakenLog:
         notes, earlier = list(record.notes), change_points(model)
         if not record.unit_stated and time_unit(model.unit) not in (None, record.unit):
             notes += [f"The log names no unit, so it was read in the model's: {model.unit}."]
-        logged = take_log(model, without_known_pings(model, record), network.usable_without(None))
-        note_pings(logged.model, record)
+        logged = take_log(model, record, network.usable_without(None))
         if again := len(record.trips) + len(record.ends or ()) - logged.new:
             notes += [f"Left out {counted(again, 'row')} that the model already had."]
         if logged.failed:
             notes += [f"{counted(logged.failed, 'attempt')} failed. Routes pay for that risk."]
-        notes += _absurd(logged, network)
+        notes += _left_out(logged, network)
         if logged.new and (record.ends or record.trips).time is not None:
             notes += _news(change_points(logged.model), earlier, float(record.times.min()))
         return cls(logged, tuple(notes))
@@ -61,12 +59,12 @@ def _news(points: list[ChangePoint], earlier: list[ChangePoint], since: float) -
     return [str(p) for p in later if all(abs(p.time - known.time) >= DAY / 2 for known in earlier)]
 
 
-def _absurd(logged: Logged, network: Network) -> list[str]:
-    if not (count := sum(len(costs) for costs, _, _ in logged.absurd)):
+def _left_out(logged: Logged, network: Network) -> list[str]:
+    if not (count := sum(len(costs) for costs, _, _ in logged.outliers)):
         return []
     examples = [
         f"{costs[row]:g} {where} edge {spell(network.edges[edges[row]])}"
-        for costs, edges, where in logged.absurd
+        for costs, edges, where in logged.outliers
         for row in np.argsort(-costs, kind="stable")[:_EXAMPLES]
     ][:_EXAMPLES]
     cause = "an outlying duration that no other rows bear out"

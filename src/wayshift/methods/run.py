@@ -13,7 +13,7 @@ from wayshift.core.errors import InputError
 from wayshift.core.random import stream
 from wayshift.costs.model import CostModel
 from wayshift.costs.sampling import Posterior
-from wayshift.costs.splitting import Rows
+from wayshift.costs.splitting import RowSums
 from wayshift.costs.statistics import Statistics
 from wayshift.costs.stream import Stream
 from wayshift.loop.episodes import CLOCK, EPISODE, EXHAUSTED, FAILED, Limits, Nothing, run_episodes
@@ -161,7 +161,7 @@ class Run:
         stream, measured = self.stream or self.new_stream(), self.sampler and self.sampler.measured
         if measured:
             edges, costs = (np.array(part[stream.samples : len(measured[0])]) for part in measured)
-            stream.add(Rows(edges.astype(np.int32), costs[:, None] ** np.arange(3.0)))
+            stream.add(RowSums(edges.astype(np.int32), costs[:, None] ** np.arange(3.0)))
         else:
             stream.catch_up(self.statistics())
         return stream.posterior(slips_seen(self.task, self.tally))

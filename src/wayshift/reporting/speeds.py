@@ -6,10 +6,10 @@ import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.units import DAY, HOUR, time_unit
+from wayshift.costs.incidents import under_way
 from wayshift.costs.model import CostModel
 from wayshift.costs.weekly import MONDAY, Weekly, profiles
 from wayshift.reporting.difference import Difference
-from wayshift.reporting.incidents import under_way
 from wayshift.reporting.map_geometry import MapGeometry
 
 COLOURS = ("#7d0a24", "#d7352b", "#f58f3b", "#d9c04a", "#4fb0a5", "#1a5fa5")  # slow to fast

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
-from wayshift.costs.findings import doubts, shifted_regions
+from wayshift.costs.findings import measured_variances, shifted_regions
 from wayshift.network.matching import Match, carry, forward, match, merge
 from wayshift.planning.assignment import demand_of
 from wayshift.planning.demand import Demand, checked_demand
@@ -164,7 +164,8 @@ def altered_edges(before: Router, after: Router, found: Match) -> tuple[Flags, F
     altered[after.trace.changed] = True
     if after.belief.samples > before.belief.samples and before.unit == after.unit:
         mean, variance = (
-            carry(each, found.edges, 0) for each in (before.belief.mean, doubts(before.belief))
+            carry(each, found.edges, 0)
+            for each in (before.belief.mean, measured_variances(before.belief))
         )
         for edges, _, _ in shifted_regions(mean, variance, after.belief):
             altered[edges] = True

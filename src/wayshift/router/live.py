@@ -10,10 +10,9 @@ import numpy as np
 from wayshift.core.errors import InputError
 from wayshift.core.units import time_unit
 from wayshift.costs.live import LiveCosts
-from wayshift.costs.logs import by_kind, in_unit_of, is_calendar, take_keys, take_log
+from wayshift.costs.logs import by_kind, in_unit_of, is_calendar, take_live_pings, take_log
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import Record
-from wayshift.formats.trips.ping_keys import note_pings
 from wayshift.network.change import Change
 from wayshift.network.edit import resolve
 from wayshift.network.growth import with_cells
@@ -157,10 +156,7 @@ class LiveState:
         if not is_calendar((record.ends or record.trips).time, record.dated):
             raise InputError("Live trips need dates. Give a log that has none to adapt.")
         if record.trips.key is not None:
-            model = self.stored_belief()
-            legs = take_keys(model, record.trips, model.adopt_unit(record.unit))
-            note_pings(model, record)
-            record, self._reports = replace(record, trips=legs), None
+            record, self._reports = take_live_pings(self.stored_belief(), record), None
         rows, paths = by_kind(record.trips)
         if rows.vehicles is not None or not time_unit(self.cost_model.unit):
             rows, paths = rows.take(slice(0)), record.trips

@@ -95,12 +95,11 @@ class TripLog(Recorded):
 
     def record(self, steps: int | None, seconds: Floats | None = None) -> Record:
         """With more rows than `steps`: the newest or, if there are no dates, an even spread."""
-        from wayshift.formats.trips.ping_keys import PingRecord
 
         log = self._log(None if seconds is None else seconds[: len(self.network.edges)])
         how = log.unit, log.unit_stated, log.dated, log.timezone, self._periods, log.exact
         notes = (*map(str, log.skipped), *log.notes)
-        record = PingRecord(log.trips, *how, notes, log.ends, log.pings)
+        record = Record(log.trips, *how, notes, log.ends, log.pings)
         if steps is None or steps >= len(log):
             return record
         rows, which = np.arange(steps) * len(log) // max(steps, 1), "an even spread"

@@ -56,7 +56,11 @@ def test_adapt_reports_a_slower_city_and_all_whom_it_affects(rows):
     )
     assert np.median(after.edge_costs() / before.edge_costs()) == pytest.approx(1.3, rel=0.06)
     notes = " ".join(after.summary.notes)
-    assert "The whole network is" in notes and "shifted, by +" in notes and "2024-03-1" in notes
+    assert (
+        "The whole network is" in notes
+        and "shifted by an average of +" in notes
+        and "2024-03-1" in notes
+    )
     assert ws.effects(before, after).affected.mean() > 0.95
 
 

@@ -62,7 +62,7 @@ def fit():
     totals = Totals.of(None, ws.TripLog(TOWN, rows).record(None).ends, TOWN.usable)
     clock = Clock(flat(len(TOWN.costs)), 24, 1.0, True)
     learner = Learner(CostModel.of_map(TOWN).known(), totals, clock)
-    assert learner.learn() and len(learner.sampler.cuts)
+    assert learner.learn() and len(learner.builder.cuts)
     return learner.fit
 
 

@@ -106,6 +106,7 @@ def test_a_shift_that_nobody_announced_and_a_past_incident_are_named(visit):
     assert size and 40 < int(size[1]) < 60
     found = page.inner_text("#incidents")
     assert "Past incident\tBirch Street in one direction, from 1st Avenue to 2nd" in found
+    assert re.search(r"slowest Wed 2024-03-06 1[0-3]:\d\d", found)
     assert column(page, 1, "incidents")[0] == "Shift in costs"
     assert page.locator("#map .pin.past").count() == 0
     page.click("#incidents tbody tr:last-child")

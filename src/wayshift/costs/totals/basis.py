@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from wayshift.core.arrays import Flags, Ints, Reals
-from wayshift.costs.totals.design import Places
+from wayshift.costs.totals.design import Positions
 from wayshift.costs.totals.terms import Cells, Term, profile_modes
 from wayshift.costs.weekly import slots_of_week
 
@@ -46,7 +46,7 @@ class Coefficients:
         sizes += [term.matrix.shape[1] * len(self.modes) for term in local]
         self.block = np.repeat(np.arange(len(sizes), dtype=np.int16), sizes)
         self.deviations = np.array([term.deviation for term in [*blocks, *local]])
-        self.doubted = np.array([term.doubted for term in [*blocks, *local]])
+        self.shrunk = np.array([term.shrunk for term in [*blocks, *local]])
         self.level_ends = np.cumsum([matrix.shape[1] for matrix in self._by_window])
         self.own = self.level_ends[:, None] - self.edges + np.arange(self.edges)  # by window
 
@@ -88,7 +88,7 @@ class Basis:
         self.calendar = self.week + coefficients.week_size
         self.size = self.cells + coefficients.local.shape[0] * len(coefficients.modes) + 1
 
-    def places(self, window: Ints, hour: Ints) -> Places:
+    def places(self, window: Ints, hour: Ints) -> Positions:
         """Trips with no times have every cell at the last place, which is always 0."""
         every, periods = self._all, self._all.week_size // 7
         level = np.cumsum(self.used, dtype=np.int32).reshape(self.used.shape) - 1
@@ -96,7 +96,9 @@ class Basis:
         local = (self.cells + cell * len(every.modes)).astype(np.int32)
         slot = (slots_of_week(periods) * every.hours // periods).astype(np.int32)
         hour = (self.calendar + hour).astype(np.int32)
-        return Places(level, local, slot, self.week, window, hour, self.cells - 2, self.cells - 1)
+        return Positions(
+            level, local, slot, self.week, window, hour, self.cells - 2, self.cells - 1
+        )
 
     def tables(self, coefficients: Reals) -> Reals:
         local, modes, columns = self._all.local, self._all.modes, coefficients.shape[1]

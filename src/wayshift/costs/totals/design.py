@@ -28,7 +28,7 @@ class Legs(NamedTuple):
     paths: Reals  # by trip: the effective number of paths in its mixture
 
 
-class Places(NamedTuple):
+class Positions(NamedTuple):
     """Where in the vector of tables each value stands."""
 
     level: Ints  # by window and edge
@@ -41,7 +41,7 @@ class Places(NamedTuple):
     detour: int  # the power of the distance driven over the length of the path
 
 
-class Ends(NamedTuple):
+class Extras(NamedTuple):
     """By trip: what it has besides its edges, if only its ends are known."""
 
     overhead: Reals  # as known beforehand; otherwise 0
@@ -79,7 +79,7 @@ def time_legs(
 class Design:
     """It keeps the room of the Jacobian, so each `at` spoils the last."""
 
-    def __init__(self, legs: Legs, places: Places, ends: Ends, size: int) -> None:
+    def __init__(self, legs: Legs, places: Positions, ends: Extras, size: int) -> None:
         self._parts, self._size = (legs, places, ends), size
         self._first = np.zeros(len(legs.first), np.int64)
         self._column, self._value = np.empty(0, np.int32), np.empty(0, np.float32)
@@ -96,12 +96,12 @@ class Design:
 
     def _fill(self, tables: Reals) -> Reals:
         out, where = np.empty((2, len(self._first) - 1)), np.full(self._size, -1, np.int64)
-        rows = _Rows(self._first, self._column, self._value, where)
+        rows = _JacobianRows(self._first, self._column, self._value, where)
         _linearise(*self._parts, tables, np.exp(np.clip(tables, -30, 30)), rows, out)
         return out
 
 
-class _Rows(NamedTuple):
+class _JacobianRows(NamedTuple):
     first: Ints
     column: Ints
     value: Reals
@@ -109,7 +109,7 @@ class _Rows(NamedTuple):
 
 
 @inline
-def _add(rows: _Rows, trip: int, end: int, column: int, value: float) -> int:
+def _add(rows: _JacobianRows, trip: int, end: int, column: int, value: float) -> int:
     """Add to the trip's entry in this column. Returns the new end of its row."""
     at, room = rows.where[column], len(rows.value) > 0
     if at < rows.first[trip]:
@@ -124,7 +124,13 @@ def _add(rows: _Rows, trip: int, end: int, column: int, value: float) -> int:
 
 @kernel
 def _linearise(
-    legs: Legs, places: Places, ends: Ends, tables: Reals, factor: Reals, rows: _Rows, out: Reals
+    legs: Legs,
+    places: Positions,
+    ends: Extras,
+    tables: Reals,
+    factor: Reals,
+    rows: _JacobianRows,
+    out: Reals,
 ) -> None:
     for trip in range(len(legs.first) - 1):
         total, squares, end = 0.0, 0.0, rows.first[trip]

@@ -11,18 +11,21 @@ from wayshift.core.arrays import Ints, Reals
 from wayshift.costs.prior import Prior
 from wayshift.costs.regions import density
 from wayshift.costs.totals.basis import Basis, Coefficients
-from wayshift.costs.totals.design import Design, Ends, Legs
+from wayshift.costs.totals.design import Design, Extras, Legs
 from wayshift.costs.totals.regression import Regression
 from wayshift.costs.totals.rows import student_weights
 
 _DRAWS = 7
 _WEIGHT = 12.0  # the degrees of freedom that a term's prior deviation counts for
-_DOUBT, _SLIGHT = 2.0, 0.002**2  # the same for a doubted term, and the variance that it then has
+_SHRUNK_WEIGHT, _SLIGHT = (
+    2.0,
+    0.002**2,
+)  # the same for a shrunk term, and the variance that it then has
 _LEAST_VARIANCE = 1e-3**2  # of a log duration
 OUTLYING = 4.0  # deviations, from which a trip is delayed or wrongly recorded, and is no noise
 _MEDIAN_SQUARE = 0.455  # of a standard normal
 _LONGEST_STEP = 2.0  # in any log cost
-_SETTLED = 0.03  # deviations of the noise: the fit ends once no trip moves by more
+_CONVERGED = 0.03  # deviations of the noise: the fit ends once no trip moves by more
 _JUMPS, _MOST_JUMPING = 10.0, 0.05  # edges expected to have jumped, and the most as a share
 _LEAST = 0.1  # of its cost: the least to which an edge may jump
 
@@ -59,7 +62,7 @@ class Sample:
 
     rows: Ints
     legs: Legs
-    ends: Ends
+    ends: Extras
     log_duration: Reals
     averaged: Reals | float  # the share of the noise that is left in a mean over vehicles
     window: Ints
@@ -103,7 +106,7 @@ class Fit:
             self._fit_amplitudes(self.values[active] + step.step, step.determined)
             self.values[active] += self._restrained(step.step)
             self._linearise()
-            if np.abs((self.miss - before) * np.sqrt(regression.weight)).max() < _SETTLED:
+            if np.abs((self.miss - before) * np.sqrt(regression.weight)).max() < _CONVERGED:
                 break
 
     def _restrained(self, step: Reals) -> Reals:
@@ -148,8 +151,8 @@ class Fit:
         part = self.amplitude[block] / variance
         squares = np.bincount(block, (part * values) ** 2, len(self.amplitude))
         freedom = np.bincount(block, part * determined, len(self.amplitude)).clip(0)
-        weight = np.where(every.doubted, _DOUBT, _WEIGHT)
-        usual = np.where(every.doubted, _SLIGHT, every.deviations**2)
+        weight = np.where(every.shrunk, _SHRUNK_WEIGHT, _WEIGHT)
+        usual = np.where(every.shrunk, _SLIGHT, every.deviations**2)
         self.amplitude = (squares + weight * usual) / (freedom + weight)
 
     def _find_jumps(self) -> None:

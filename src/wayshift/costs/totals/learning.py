@@ -14,7 +14,7 @@ from wayshift.costs.totals.basis import Coefficients, Terms
 from wayshift.costs.totals.fit import Fit
 from wayshift.costs.totals.route_choice import PATHS
 from wayshift.costs.totals.rows import Totals
-from wayshift.costs.totals.samples import Clock, Mixtures, Sampler
+from wayshift.costs.totals.samples import Clock, Mixtures, SampleBuilder
 from wayshift.costs.totals.terms import (
     Cells,
     MapTerms,
@@ -46,7 +46,7 @@ class Learner:
 
     def __init__(self, known: Known, totals: Totals, clock: Clock) -> None:
         self.known, self.totals, self.clock = known, totals, clock
-        self.sampler = Sampler(totals, known.scales, clock)
+        self.builder = SampleBuilder(totals, known.scales, clock)
         self.costs = expected_costs(known.states)
         self.overhead = known.prior.overhead or _OVERHEAD * float(np.median(totals.cost))
         self.some = np.linspace(0, len(totals) - 1, min(len(totals), _SOME)).astype(int)
@@ -55,7 +55,7 @@ class Learner:
     def learn(self) -> bool:
         """Returns False if no trip has a path."""
         totals, rounds = self.totals, _ROUNDS if self.totals.ends else 1
-        found = self.sampler.mixtures(self.some, self.costs, PATHS, 0)
+        found = self.builder.mixtures(self.some, self.costs, PATHS, 0)
         if not len(found.owner):
             return False
         self._begin(found)
@@ -65,18 +65,18 @@ class Learner:
             self.fit.improve(_STEPS * _ROUNDS // rounds, False)
             rows = self.some if turn < rounds else np.arange(len(totals))
             each = int(np.clip(_MOST_PATHS // len(rows), 1, PATHS))
-            found = self.sampler.mixtures(rows, self.fitted_costs(), each, turn)
+            found = self.builder.mixtures(rows, self.fitted_costs(), each, turn)
         progress.report(rounds, rounds + 1, "fitting the trips")
         self.use(found)
         self.fit.improve(int(np.clip(_WORK // len(found.paths.edge), *_LAST_STEPS)), True)
         return True
 
     def use(self, found: Mixtures, measured: bool = True) -> None:
-        self.fit.use(self.sampler.sample(found, self.costs, self.overhead, measured))
+        self.fit.use(self.builder.sample(found, self.costs, self.overhead, measured))
 
     def fitted_costs(self) -> Reals:
         """By edge, in the last window and with no term in time."""
-        levels = self.fit.coefficients.levels(self.fit.values, len(self.sampler.cuts))
+        levels = self.fit.coefficients.levels(self.fit.values, len(self.builder.cuts))
         return np.asarray(self.costs * np.exp(levels))
 
     def _begin(self, found: Mixtures) -> None:
@@ -105,7 +105,7 @@ class Learner:
         ]
         week, calendar = (
             week_terms(clock.periods, clock.calendar),
-            calendar_terms(self.sampler.hours, clock.calendar),
+            calendar_terms(self.builder.hours, clock.calendar),
         )
         if not (timed := self.totals.time.any()):
             week, calendar = [Term(week[0].matrix, 0.0)], [Term(calendar[0].matrix, 0.0)]
@@ -113,7 +113,7 @@ class Learner:
         return Terms(
             first,
             [*on_map.changes(), Term(own, _DRIFT, True)],
-            len(self.sampler.cuts) + 1,
+            len(self.builder.cuts) + 1,
             Cells(on_map, uses) if timed else None,
             week,
             calendar,

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from wayshift.core.arrays import Flags
-from wayshift.costs.conditions import Paces, follow, outlooks
+from wayshift.costs.conditions import Paces, follow, pace_forecasts
 from wayshift.costs.model import CostModel
 from wayshift.costs.prediction import Durations, of_ends, of_paths
 from wayshift.costs.state import FREE
@@ -22,7 +22,7 @@ def follow_totals(model: CostModel, totals: Totals, usable: Flags) -> None:
     miss = np.log(np.maximum(totals.cost, 1e-30) / expected.quantile(0.5))
     if not (known := np.isfinite(miss)).any():
         return
-    pace = miss + before.standing + outlooks(before, totals.time)[0]
+    pace = miss + before.standing + pace_forecasts(before, totals.time)[0]
     weight = student_weights(miss, expected.log_variance + 1e-6)
     time = middles(totals.time, totals.cost * model.seconds)
     paces = Paces(time[known], pace[known], weight[known]).in_steps()

@@ -92,7 +92,7 @@ def _calibrated(learner: Learner) -> float:
     assert totals.ends
     if totals.ends.metres is None:
         return 0.0
-    learner.use(learner.sampler.mixtures(learner.some, learner.fitted_costs(), PATHS, 0), False)
+    learner.use(learner.builder.mixtures(learner.some, learner.fitted_costs(), PATHS, 0), False)
     return float(np.average(fit.miss, weights=fit.regression().weight))
 
 

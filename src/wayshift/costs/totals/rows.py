@@ -86,7 +86,7 @@ class Totals:
 
 
 def student_weights(miss: Floats, variance: Floats) -> Floats:
-    """The precisions of log durations as Student's t has them: an absurd one counts for nothing."""
+    """The precisions of log durations as Student's t has them: an outlier counts for nothing."""
     return np.asarray(_FREEDOM / ((_FREEDOM - 1) * variance + miss**2))
 
 

@@ -11,7 +11,7 @@ from wayshift.core.units import DAY, HOUR
 from wayshift.costs.joining import joined_paths
 from wayshift.costs.observations import Trips, averaged, weights_of
 from wayshift.costs.scales import Scales
-from wayshift.costs.totals.design import Ends, Legs, time_legs
+from wayshift.costs.totals.design import Extras, Legs, time_legs
 from wayshift.costs.totals.fit import Sample
 from wayshift.costs.totals.route_choice import RouteChoice
 from wayshift.costs.totals.rows import Totals
@@ -40,7 +40,7 @@ class Mixtures(NamedTuple):
     owner: Ints  # by path: its row
 
 
-class Sampler:
+class SampleBuilder:
     def __init__(self, totals: Totals, scales: Scales, clock: Clock) -> None:
         self.totals, self._scales, self._clock = totals, scales, clock
         hours, self._hour = np.unique(totals.time // HOUR, return_inverse=True)
@@ -96,7 +96,7 @@ class Sampler:
         return Sample(
             rows,
             Legs(first, paths.edge, cost, period, 1 / np.bincount(trip, weight**2)),
-            Ends((rows >= totals.with_paths) * np.float32(overhead), detour),
+            Extras((rows >= totals.with_paths) * np.float32(overhead), detour),
             np.log(np.maximum(totals.cost[rows], 1e-30)),
             1.0 if paths.vehicles is None else averaged(weights_of(paths.vehicles[leader])),
             self.cuts.searchsorted(totals.time[rows], "right").astype(np.int8),

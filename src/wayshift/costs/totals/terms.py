@@ -28,7 +28,7 @@ class Term:
 
     matrix: sparse.csr_array
     deviation: float  # before any data; it is then fitted
-    doubted: bool = False  # its deviation falls to 0 unless the data bear it out
+    shrunk: bool = False  # its deviation falls to 0 unless the data bear it out
 
 
 def indicator(group: Ints, groups: int | None = None) -> sparse.csr_array:
@@ -83,7 +83,7 @@ class MapTerms:
 
         Real costs go less by an edge's size than nominal ones do, which `smallness` allows for.
         """
-        road, place = self.scales.roads()
+        road, place = self.scales.roads
         return [
             Term(column(smallness), 0.3),
             Term(indicator(self.scales.classes), 0.15),

@@ -9,8 +9,7 @@ from wayshift.core.arrays import Ints
 from wayshift.core.errors import InputError
 from wayshift.core.units import SECONDS_IN
 from wayshift.costs.joining import joined_ends, joined_trips
-from wayshift.costs.observations import TripEnds, Trips
-from wayshift.formats.trips.ping_keys import PingKeys
+from wayshift.costs.observations import PingKeys, TripEnds, Trips
 from wayshift.formats.trips.vehicles import UNNAMED, told_apart
 
 EXAMPLES = 3

@@ -10,12 +10,12 @@ from wayshift.core.arrays import Floats, Ints, offsets
 from wayshift.core.errors import InputError
 from wayshift.core.units import CALENDAR, SECONDS_IN, time_unit
 from wayshift.costs.joining import joined_trips
-from wayshift.costs.observations import Trips
+from wayshift.costs.observations import PingKeys, Trips
+from wayshift.costs.ping_keys import keys_of
 from wayshift.formats.source import counted, naming
 from wayshift.formats.tables import cells
 from wayshift.formats.trips.columns import LogOptions
 from wayshift.formats.trips.log import Log, by_cause
-from wayshift.formats.trips.ping_keys import PingKeys, keys_of
 from wayshift.formats.trips.pings import PingTable
 from wayshift.geo.index import node_points
 from wayshift.geo.matching.legs import PingLegs

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
-from wayshift.costs.statistics import Statistics
+from wayshift.costs.statistics import Statistics, relative_scatter
 from wayshift.methods.run import Run
 
 _CERTAIN = 1e6  # the samples that an exactly known cost counts for, as an exact outcome does
@@ -55,13 +55,9 @@ class EdgeMeans:
         discount, self.now = math.exp((self.now - run.steps) / self.window), run.steps
         self.count *= discount
         self.recent *= discount
-        old, new = self._seen, run.statistics()
-        edges = np.flatnonzero(new.count > old.count)
-        count = (new.count[edges] - old.count[edges]).astype(float)
-        total = new.count[edges] * new.mean[edges] - old.count[edges] * old.mean[edges]
-        self._seen = new
-        self.noise = self._pooled_noise()
-        return Samples(edges, count, np.maximum(total, 0) / count)
+        earlier, self._seen = self._seen, run.statistics()
+        (edges, sums), self.noise = self._seen.since(earlier), self._pooled_noise()
+        return Samples(edges, sums[:, 0], np.maximum(sums[:, 1], 0) / sums[:, 0])
 
     def ratios(self, samples: Samples) -> Floats:
         """Their means over ours, from a thousandth to a thousand."""
@@ -87,6 +83,6 @@ class EdgeMeans:
 
 def _scatter(seen: Statistics) -> Floats:
     """The summed squares of the samples' relative deviations, and their degrees of freedom."""
-    edges = np.flatnonzero((seen.count > 1) & (seen.mean > 0))
-    relative = seen.scatter[edges] / seen.mean[edges] ** 2
-    return np.array([relative.sum(), (seen.count[edges] - 1).sum()])
+    edges = np.flatnonzero(seen.count > 1)
+    freedom, relative = relative_scatter(seen.count[edges], seen.mean[edges], seen.scatter[edges])
+    return np.array([relative.sum(), freedom.sum()])

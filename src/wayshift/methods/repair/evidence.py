@@ -1,6 +1,6 @@
 """Weighing a run's outcomes against an earlier router's: which pairs of a reward task changed?
 
-Each pair is either unchanged, so that its old and fresh samples count together, or redrawn, so
+Each pair is either unchanged, so that its old and fresh samples count together, or changed, so
 that only the fresh ones count. Tables here are OUTCOME rows: one for each (pair, next state,
 terminated), with the count, sum and sum of squares of its rewards.
 """
@@ -28,23 +28,23 @@ _SAME = 1e-6  # rewards that differ by less than this share of the largest are e
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class OutcomeCounts:
     """`old` and `fresh` have the same rows, sorted by pair, with zeros for what one never saw."""
 
     old: Rows
     fresh: Rows
-    change_chance: Floats  # by pair: the chance that it was redrawn
+    change_chance: Floats  # by pair: the chance that it changed
     suspect: Flags  # by pair: it showed something new, or leads to or from a place that changed
     amended: Flags  # by pair: its old rows were given a state's new reward and ending
 
     @property
-    def redrawn(self) -> Flags:
+    def changed(self) -> Flags:
         return self.change_chance > 0.5
 
     @cached_property
     def believed(self) -> Rows:
         """The samples that still hold."""
-        return self.without(self.redrawn)
+        return self.without(self.changed)
 
     @cached_property
     def reward_noise(self) -> Floats:
@@ -53,13 +53,13 @@ class Evidence:
         variance = np.bincount(rows["pair"], rows["count"] * reward_variance(rows), pairs)
         return variance / np.maximum(by_pair(rows, pairs), 1) / _reward_scale(rows) ** 2
 
-    def without(self, redrawn: Flags) -> Rows:
+    def without(self, changed: Flags) -> Rows:
         """Every sample but the old ones of these pairs.
 
         Until such a pair has a fresh sample, its old ones together stand in for one.
         """
-        before, since = (by_pair(rows, len(redrawn)) for rows in (self.old, self.fresh))
-        kept = np.where(redrawn, (since == 0) / np.maximum(before, 1), 1.0)[self.old["pair"]]
+        before, since = (by_pair(rows, len(changed)) for rows in (self.old, self.fresh))
+        kept = np.where(changed, (since == 0) / np.maximum(before, 1), 1.0)[self.old["pair"]]
         rows = self.fresh.copy()
         for name in MOMENTS:
             rows[name] += self.old[name] * kept
@@ -86,14 +86,14 @@ def fresh_outcomes(run: Run) -> Rows:
     return run.tally.outcomes[: run.tally.used[0]]
 
 
-def weigh(task: Task, old: Rows, fresh: Rows) -> Evidence:
+def weigh(task: Task, old: Rows, fresh: Rows) -> OutcomeCounts:
     pairs, states, source = len(task.layout.edge), len(task.layout.node), task.layout.source
     old, amended, altered = _with_new_arrivals(task, old, fresh)
     old, fresh = merged_outcomes(old, _emptied(fresh)), merged_outcomes(_emptied(old), fresh)
     pair = old["pair"]
     tested = (by_pair(old, pairs) > 0) & (by_pair(fresh, pairs) > 0)
     if not tested.any():
-        return Evidence(old, fresh, np.zeros(pairs), amended | altered[source], amended)
+        return OutcomeCounts(old, fresh, np.zeros(pairs), amended | altered[source], amended)
     odds = _outcome_odds(old, fresh, pairs) + np.bincount(pair, _reward_odds(old, fresh), pairs)
     share = _SHARE
     for _ in range(20):  # expectation-maximisation, with the prior worth ten pairs
@@ -104,7 +104,7 @@ def weigh(task: Task, old: Rows, fresh: Rows) -> Evidence:
     prior = np.where(near & ~amended, max(share, _SUSPECT), share)
     change_chance = _posterior(prior, odds * tested) * (by_pair(old, pairs) > 0)
     surprised = tested & (_marked(pair[old["count"] == 0], pairs) | (change_chance > 0.2))
-    return Evidence(old, fresh, change_chance, near | surprised, amended)
+    return OutcomeCounts(old, fresh, change_chance, near | surprised, amended)
 
 
 def by_pair(rows: Rows, pairs: int) -> Floats:
@@ -178,12 +178,12 @@ def _arrival_rewards(rows: Rows, states: int, slack: float) -> Floats:
 
 
 def _outcome_odds(old: Rows, fresh: Rows, pairs: int) -> Floats:
-    """By pair: the log Bayes factor for "redrawn", from where its fresh samples led."""
+    """By pair: the log Bayes factor for "changed", from where its fresh samples led."""
     pair, before = old["pair"], by_pair(old, pairs)
     unseen = unseen_chance(old, np.append(before, 1), prior=1.0)
     novel = np.maximum(unseen[:-1], 1e-12) * (before + 1)
     kept = np.where(old["count"] > 0, old["count"], novel[pair])
-    # A redrawn pair is about as random as the others: its samples agree as often as theirs.
+    # A changed pair is about as random as the others: its samples agree as often as theirs.
     spread = float(np.clip(unseen[-1] / max(1 - unseen[-1], 1e-9) / 2, 0.05, 1))
     room: Floats = spread * (np.bincount(pair, minlength=pairs) + 1.0)
     return _log_chance(fresh, np.full(len(pair), spread), room) - _log_chance(

@@ -17,7 +17,7 @@ def thinning(scales: Scales, random: np.random.Generator) -> Floats:
 
     One probe speaks for a stretch of road. A trip has no such choice, and drives all of it.
     """
-    road, place = scales.roads()
+    road, place = scales.roads
     return np.asarray(((random.random(road.max() + 1)[road] + place * _GOLDEN) % 1) ** _THINNING)
 
 

@@ -12,8 +12,8 @@ from wayshift.costs.edge_update import Components, Singles
 from wayshift.planning.shortest_paths import Tree
 
 LONGEST = 400  # edges in a decision; the rest of a longer one is left out
-# So that time grows only with the map, a decision with a smaller share of the trips than this is
-# cut short in proportion, down to the shortest.
+# To save time on large maps, a decision with a smaller share of the trips than this is cut short
+# in proportion, down to the shortest.
 _IN_FULL, _SHORTEST = 1 / 20_000, 16
 STRETCH = 12  # edges of one road that are taken to become faster together
 

@@ -112,7 +112,9 @@ class _Rounds:
             run.use_plan(_plan(run, posterior))
         if why := self._verdict(posterior, gaps) or run.spent:
             return why
-        size = max(self.least, int(min(_GROWTH * self.stream.settled, _PROMPT / self.stream.rate)))
+        size = max(
+            self.least, int(min(_GROWTH * self.stream.since_change, _PROMPT / self.stream.rate))
+        )
         if run.setting.chosen:
             if leads := len(acquisition.leads):  # each shows the next, so the rest can wait
                 size = min(size, max(leads, size // 4, self.batch))

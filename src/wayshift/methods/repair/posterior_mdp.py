@@ -8,7 +8,7 @@ import numpy as np
 from wayshift.core.arrays import NO_PAIR, Flags, Floats, Ints, Outcomes, offsets
 from wayshift.loop.tally import OUTCOME
 from wayshift.methods.repair.evidence import (
-    Evidence,
+    OutcomeCounts,
     Rows,
     by_pair,
     mean_reward,
@@ -39,7 +39,7 @@ class PosteriorMDP:
     """The best guess, solved. `values` are where its sweeps begin."""
 
     def __init__(
-        self, task: Task, evidence: Evidence, allowed: Flags, values: Floats, effort: Stop
+        self, task: Task, evidence: OutcomeCounts, allowed: Flags, values: Floats, effort: Stop
     ) -> None:
         self.task, self.evidence, self.allowed = task, evidence, allowed
         self.mapped = task.network.actions is None
@@ -87,9 +87,9 @@ class PosteriorMDP:
 
         The gap is the loss, weighted by `starts`, as a share of the return `ideal`.
         """
-        redrawn, rows = random.random(len(self.allowed)) < self.evidence.change_chance, self._rows
-        if not np.array_equal(redrawn, self.evidence.redrawn):
-            rows = self._completed(self.evidence.without(redrawn))
+        changed, rows = random.random(len(self.allowed)) < self.evidence.change_chance, self._rows
+        if not np.array_equal(changed, self.evidence.changed):
+            rows = self._completed(self.evidence.without(changed))
         # Thin evidence counts as little as half, so that a good pair outlives an unlucky start.
         count = rows["count"] / (1 + _THIN / (_THIN + self.samples[rows["pair"]]))
         weight, noise = random.standard_gamma(count), np.sqrt(reward_variance(rows) / count)

@@ -46,7 +46,7 @@ def conclude_on_rewards(run: Run) -> Conclusion:
     """The best guess's solution and action values. The router keeps only the counts that hold."""
     posterior = _review(run, earlier_outcomes(run), THOROUGH)
     evidence = posterior.evidence
-    changed = run.task.layout.edge[evidence.redrawn | evidence.amended]
+    changed = run.task.layout.edge[evidence.changed | evidence.amended]
     edges = np.unique(changed[changed >= 0]).astype(np.int64)
     table = run.table
     return Conclusion(Solution(table.value, table.best), table.q, evidence.believed, edges)
@@ -185,17 +185,17 @@ class _Search:
             [(posterior.traffic(starts, draw.best) - own) ** 2 for draw in draws], axis=0
         )
         self.disputed = (self.disputed + apart) / 2
-        worth = np.sqrt(self.disputed) * posterior.spread() * posterior.allowed
-        worth = worth if worth.any() else posterior.allowed * 1.0
+        weight = np.sqrt(self.disputed) * posterior.spread() * posterior.allowed
+        weight = weight if weight.any() else posterior.allowed * 1.0
         change_chance, fresh = (
             posterior.evidence.change_chance,
-            by_pair(posterior.evidence.fresh, len(worth)),
+            by_pair(posterior.evidence.fresh, len(weight)),
         )
         held = np.where(change_chance > 0.1, fresh, posterior.samples)
-        useful = np.flatnonzero(worth > 1e-9 * worth.max())
-        useful = useful[np.argsort(held[useful] / worth[useful])]
-        level = ((self.size + held[useful].cumsum()) / worth[useful].cumsum()).min()
-        short = np.maximum(level * worth - held, 0)
+        useful = np.flatnonzero(weight > 1e-9 * weight.max())
+        useful = useful[np.argsort(held[useful] / weight[useful])]
+        level = ((self.size + held[useful].cumsum()) / weight[useful].cumsum()).min()
+        short = np.maximum(level * weight - held, 0)
         return random.choice(len(short), self.size, p=short / short.sum())
 
     def _starts(self) -> Floats:

@@ -28,7 +28,7 @@ def observed_reach(run: Run, delta: float, exponent: float) -> tuple[Ints, Float
     source = run.task.layout.source
     evidence = weigh(run.task, earlier_outcomes(run), fresh_outcomes(run))
     seeds = np.zeros(len(run.task.terminal), bool)
-    seeds[source[evidence.redrawn | evidence.amended]] = True
+    seeds[source[evidence.changed | evidence.amended]] = True
     rows = evidence.believed
     ends = np.array([source[rows["pair"]], rows["next"]])
     tail, head = ends[:, ends[0] != ends[1]]
