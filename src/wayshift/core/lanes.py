@@ -1,4 +1,4 @@
-"""Min-plus steps on several float64 values at once, for the processor's vector units.
+"""Steps on several values at once, for the processor's vector units.
 
 Numba vectorises neither a pair of values nor a minimum that it must keep in registers across a
 loop. LLVM splits these vectors to fit whatever machine it compiles for.
@@ -11,18 +11,19 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 32
+LANES = 32  # float64 values in a min-plus step
+COLUMNS = 8  # float32 values in a step of a sparse product
 
 
 def _row(context: Any, builder: Any, kind: Any, array: Any, row: Any, width: int) -> Any:
     """A pointer to a row of a contiguous array that is read as rows of `width` values."""
     data = context.make_array(kind)(context, builder, array).data
     address = builder.gep(data, [builder.mul(row, row.type(width))])
-    return builder.bitcast(address, ir.VectorType(ir.DoubleType(), width).as_pointer())
+    return builder.bitcast(address, ir.VectorType(data.type.pointee, width).as_pointer())
 
 
 def _vector(builder: Any, values: list[Any]) -> Any:
-    vector = ir.Constant(ir.VectorType(ir.DoubleType(), len(values)), ir.Undefined)
+    vector = ir.Constant(ir.VectorType(values[0].type, len(values)), ir.Undefined)
     for lane, value in enumerate(values):
         vector = builder.insert_element(vector, value, cgutils.int32_t(lane))
     return vector
@@ -82,6 +83,20 @@ def _gather_lanes(typing: Any, table: Any, at: Any, rows: Any, costs: Any) -> An
     return types.void(table, types.intp, rows, costs), emit
 
 
+def _add_scaled(typing: Any, into: Any, at: Any, source: Any, row: Any, factor: Any) -> Any:
+    """In rows of COLUMNS: into[at] += factor * source[row]."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        target = _row(context, builder, into, args[0], args[1], COLUMNS)
+        read = builder.load(_row(context, builder, source, args[2], args[3], COLUMNS), align=4)
+        scaled = builder.fmul(read, _vector(builder, [args[4]] * COLUMNS))
+        builder.store(builder.fadd(builder.load(target, align=4), scaled), target, align=4)
+        return context.get_dummy_value()
+
+    return types.void(into, types.intp, source, types.intp, types.float32), emit
+
+
+add_scaled: Any = intrinsic(_add_scaled)
 relax_both, relax_four = _relaxing_pairs(1), _relaxing_pairs(4)
 relax_lanes: Any = intrinsic(_relax_lanes)
 gather_lanes: Any = intrinsic(_gather_lanes)

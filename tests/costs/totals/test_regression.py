@@ -16,6 +16,7 @@ from wayshift.costs.totals.learning import Learner
 from wayshift.costs.totals.regression import Regression
 from wayshift.costs.totals.rows import Totals
 from wayshift.costs.totals.samples import Clock
+from wayshift.costs.totals.solving import product
 from wayshift.costs.totals.terms import tents
 from wayshift.costs.weekly import flat
 
@@ -28,15 +29,26 @@ def test_a_step_is_dense_gaussian_conditioning():
     now, miss = rng.normal(0, 0.1, 30), rng.normal(size=80)
     basis = SimpleNamespace(tables=lambda x: phi @ x, transposed=lambda x: phi.T @ x)
     regression = Regression(sparse.csr_array(jacobian), basis, weight, variance)
-    found = regression.solve(now, miss, 2000, None)
+    steps = [regression.solve(now, miss, None, seed) for seed in range(300)]
     design = jacobian @ phi
     covariance = np.linalg.inv(design.T * weight @ design + np.diag(1 / variance))
     mean = covariance @ design.T @ (weight * (miss + design @ now))
-    assert now + found.step == pytest.approx(mean, abs=0.03 * np.abs(mean).max())
-    assert found.errors.var(axis=1) == pytest.approx(np.diag(covariance), rel=0.15)
-    assert found.determined.sum() == pytest.approx(
+    assert now + steps[0].step == pytest.approx(mean, abs=0.03 * np.abs(mean).max())
+    errors = np.hstack([step.errors for step in steps])
+    assert errors.var(axis=1) == pytest.approx(np.diag(covariance), rel=0.15)
+    assert np.mean([step.determined.sum() for step in steps]) == pytest.approx(
         30 - np.sum(np.diag(covariance) / variance), 0.03
     )
+
+
+@pytest.mark.parametrize("columns", [1, 8])
+def test_sparse_products_are_the_dense_ones(columns):
+    rng = np.random.default_rng(0)
+    dense = ((rng.random((50, 30)) < 0.2) * rng.normal(size=(50, 30))).astype(np.float32)
+    for transposed, matrix in ((False, dense), (True, dense.T)):
+        x = np.asfortranarray(rng.normal(size=(matrix.shape[1], columns)), np.float32)
+        found = product(sparse.csr_array(dense), x, transposed)
+        assert found == pytest.approx(matrix @ x, abs=1e-5)
 
 
 def test_tents_interpolate_and_wrap():

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from wayshift.core.arrays import Flags, Ints, Reals
 from wayshift.costs.totals.design import Positions
+from wayshift.costs.totals.solving import product
 from wayshift.costs.totals.terms import Cells, Term, profile_modes
 from wayshift.costs.weekly import slots_of_week
 
@@ -106,14 +107,16 @@ class Basis:
         by_slot = _each(modes, theirs.reshape(local.shape[1], len(modes), columns))
         by_cell = local @ by_slot.reshape(local.shape[1], len(modes) * columns)
         zero = np.zeros((1, columns), np.float32)
-        return np.vstack([self._matrix @ ours, by_cell.reshape(-1, columns), zero])
+        return np.vstack([product(self._matrix, ours), by_cell.reshape(-1, columns), zero])
 
     def transposed(self, tables: Reals) -> Reals:
         local, modes, columns = self._all.local, self._all.modes, tables.shape[1]
         ours, by_cell = np.split(tables[:-1], [self.cells])
         by_slot = local.T @ by_cell.reshape(local.shape[0], len(modes) * columns)
         theirs = _each(modes.T, by_slot.reshape(local.shape[1], len(modes), columns))
-        return np.vstack([self._matrix.T @ ours, theirs.reshape(-1, columns)])
+        return np.vstack(
+            [product(self._matrix, ours, transposed=True), theirs.reshape(-1, columns)]
+        )
 
 
 def _each(matrix: Reals, stack: Reals) -> Reals:

@@ -15,7 +15,6 @@ from wayshift.costs.totals.design import Design, Extras, Legs
 from wayshift.costs.totals.regression import Regression
 from wayshift.costs.totals.rows import student_weights
 
-_DRAWS = 7
 _WEIGHT = 12.0  # the degrees of freedom that a term's prior deviation counts for
 _SHRUNK_WEIGHT, _SLIGHT = (
     2.0,
@@ -101,7 +100,7 @@ class Fit:
             if jumping:
                 self._find_jumps()
             regression, before = self.regression(), self.miss
-            step = regression.solve(self.values[active], self.miss, _DRAWS, self.errors)
+            step = regression.solve(self.values[active], self.miss, self.errors)
             self.errors, self.fitted = step.errors, float(step.determined.sum())
             self._fit_amplitudes(self.values[active] + step.step, step.determined)
             self.values[active] += self._restrained(step.step)

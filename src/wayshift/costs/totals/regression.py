@@ -14,9 +14,10 @@ import numpy as np
 from scipy import sparse
 
 from wayshift.core.arrays import Reals
+from wayshift.core.lanes import COLUMNS
+from wayshift.costs.totals.solving import conjugate_gradients, product
 
-_ITERATIONS = 40  # of conjugate gradients in one step, at most
-_TOLERANCE = 0.02  # of a solve: the share of the first residual that may remain
+DRAWS = COLUMNS - 1  # they are solved for beside the step
 _PROBES = 2  # batches of draws that estimate the diagonal, for the preconditioner
 
 
@@ -44,13 +45,13 @@ class Regression:
     weight: Reals  # by observation: 1 over the variance of its noise
     variance: Reals  # by coefficient, before the observations
 
-    def solve(self, coefficients: Reals, miss: Reals, draws: int, errors: Reals | None) -> Step:
+    def solve(self, coefficients: Reals, miss: Reals, errors: Reals | None, seed: int = 0) -> Step:
         """An error solves the same system as the step does, with draws of the prior and of the
         noise on the right-hand side. Those are the same each time, so earlier `errors` are a start.
         """
-        random, deviation = np.random.default_rng(0), np.sqrt(self.variance, dtype=np.float32)
-        prior = random.standard_normal((len(deviation), draws), np.float32)
-        pulls = [self._noise_pull(random, draws) * deviation[:, None] for _ in range(_PROBES)]
+        random, deviation = np.random.default_rng(seed), np.sqrt(self.variance, dtype=np.float32)
+        prior = random.standard_normal((len(deviation), DRAWS), np.float32)
+        pulls = [self._noise_pull(random) * deviation[:, None] for _ in range(_PROBES)]
         diagonal = 1 + np.mean([(pull**2).mean(axis=1) for pull in pulls], axis=0)
         # In units of the prior deviations, so that a variance of 0 fixes its coefficient.
         scale = deviation[:, None] + np.float32(1e-30)
@@ -59,7 +60,7 @@ class Regression:
         start = np.zeros_like(right)
         if errors is not None:
             start[:, 1:] = np.clip(errors / scale, -5, 5)
-        solved = self._conjugate_gradients(right, start, scale, diagonal[:, None])
+        solved = conjugate_gradients(self.curvature, scale[:, 0], diagonal, right, start)
         determined = (solved[:, 1:] * pulls[0]).mean(axis=1)
         solved *= deviation[:, None]
         return Step(solved[:, 0], solved[:, 1:], determined)
@@ -70,38 +71,14 @@ class Regression:
 
     def curvature(self, columns: Reals) -> Reals:
         """The precision that the observations give, times these columns."""
-        along = self.jacobian @ self.basis.tables(columns)
+        along = product(self.jacobian, self.basis.tables(columns))
         along *= self.weight.astype(np.float32)[:, None]
         return self._back(along)
 
     def _back(self, by_observation: Reals) -> Reals:
-        return self.basis.transposed(self.jacobian.T @ by_observation)
+        return self.basis.transposed(product(self.jacobian, by_observation, transposed=True))
 
-    def _noise_pull(self, random: np.random.Generator, draws: int) -> Reals:
-        noise = random.standard_normal((len(self.weight), draws), np.float32)
+    def _noise_pull(self, random: np.random.Generator) -> Reals:
+        noise = random.standard_normal((len(self.weight), DRAWS), np.float32)
         noise *= np.sqrt(self.weight, dtype=np.float32)[:, None]
         return self._back(noise)
-
-    def _conjugate_gradients(self, right: Reals, x: Reals, scale: Reals, diagonal: Reals) -> Reals:
-        """On all columns at once, which SciPy's does not offer."""
-
-        def times(columns: Reals) -> Reals:
-            return np.asarray(columns + scale * self.curvature(scale * columns))
-
-        def dot(a: Reals, b: Reals) -> Reals:
-            return np.asarray(np.einsum("ij,ij->j", a, b)) + np.float32(1e-30)
-
-        rest = right - times(x)
-        way = rest / diagonal
-        left, enough = dot(rest, way), _TOLERANCE**2 * dot(right, right / diagonal)
-        for _ in range(_ITERATIONS):
-            if (left <= enough + 1e-6).all():
-                break
-            pushed = times(way)
-            length = left / dot(way, pushed)
-            x += length * way
-            rest -= length * pushed
-            scaled = rest / diagonal
-            before, left = left, dot(rest, scaled)
-            way = scaled + left / before * way
-        return x

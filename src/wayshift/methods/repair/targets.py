@@ -29,7 +29,8 @@ class Target(NamedTuple):
         """Its share of the cost of a mean trip. Trips that are cut off count for nothing."""
         if self.weights is None:
             return -float(value[self.origins].mean())
-        return -float((np.nan_to_num(value[self.origins], neginf=0) * self.weights).sum())
+        values = value[self.origins]
+        return -float((np.where(values > -np.inf, values, 0.0) * self.weights).sum())
 
 
 class Targets:
