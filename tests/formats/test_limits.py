@@ -20,7 +20,9 @@ CASES = {
     "dimacs": ("a.gr", "p sp 99999999 1\na 1 2 3\n", "limit"),
     "image": ("a.yaml", YAML, "limit"),
     "aliases": ("a.yaml", "a: &a [1, 1]\nb: [*a, *a]\n", "aliases"),
-    "deep-yaml": ("a.yaml", "[" * 10**4, "nesting"),
+    "deep-yaml": ("a.yaml", "[" * 10**6 + "]" * 10**6, "nesting"),
+    "deep-yaml-blocks": ("a.yaml", "- " * 10**6 + "a", "nesting"),
+    "long-yaml": ("a.yaml", YAML + "#" * 10**7, "10,000,000 characters"),
     "columns": ("a.csv", "a," * 10**5, "limit"),
 }
 

@@ -77,6 +77,13 @@ def test_an_rmf_route_takes_the_lift(write):
         ws.read_network(write("0.yaml", RMF.replace("[0, 1,", "[0, 5,")))
 
 
+def test_an_rmf_graph_of_thousands_of_lanes_is_read(write):
+    vertices = "".join(f"      - [{2 * n}, 0, {{name: v{n}}}]\n" for n in range(5001))
+    lanes = "".join(f"      - [{n}, {n + 1}, {{speed_limit: 0.5}}]\n" for n in range(5000))
+    path = write("0.yaml", f"levels:\n  hall:\n    vertices:\n{vertices}    lanes:\n{lanes}")
+    assert ws.solve(ws.read_network(path), "v5000").route("v0").cost == 5000 * 2 / 0.5
+
+
 MATSIM = """<!DOCTYPE network SYSTEM "network_v2.dtd"><network>
 <attributes><attribute name="coordinateReferenceSystem">EPSG:32632</attribute></attributes>
 <nodes><node id="a" x="500000" y="0"/><node id="b" x="500100" y="0"/></nodes><links>
