@@ -58,11 +58,12 @@ def edges_along(
     drawn = shapely.linestrings((line - line[0]) * scale)
     if not drawn.length or not beside:
         return np.zeros(0, int), 0.0
+    box = np.append(line.min(axis=0) - beside / scale, line.max(axis=0) + beside / scale)
+    if not len(edges := _in_box(network, box, among)):
+        return edges, 0.0
     count = int(np.clip(4 * drawn.length / beside, 8, _SAMPLES))
     marks = _points_at(drawn, np.linspace(0, drawn.length, count + 1))
     middles, steps = (marks[1:] + marks[:-1]) / 2, np.diff(marks, axis=0)
-    box = np.append(line.min(axis=0) - beside / scale, line.max(axis=0) + beside / scale)
-    edges = _in_box(network, box, among)
     roads, points = _local(network, edges, line[0], scale), shapely.points(middles)
     piece, road = shapely.STRtree(roads).query(points, "dwithin", beside)
     along = shapely.line_locate_point(roads[road], points[piece])

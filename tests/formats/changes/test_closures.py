@@ -77,6 +77,7 @@ def test_geometry_gives_the_extent_and_a_name_narrows_it(
     ("geometry", "properties", "message"),
     [
         (shape("LineString", (3, 0.5), (3, 1.5)), {}, "follows no road"),
+        (shape("LineString", (90, 90), (91, 90)), {}, "follows no road"),
         (BOX, {"street": "Back Lane"}, "no edge of that street"),
         (LINE, {"direction": "inbound"}, "'inbound' is not"),
         (BOX, {"status": "partial"}, "'partial' is not"),
