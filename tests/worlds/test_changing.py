@@ -1,11 +1,15 @@
 """Simulators whose costs change on a schedule, and the sequences that make schedules."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
 import wayshift as ws
+from wayshift.worlds.compiled import step_once
 
 ROAD = ws.Simulator(ws.Network.from_edges([0], [1], [1.0], ids=["r"]), [2.0])
+EDGES = ["ab", "bc", "bd", "dc", "eb"]
 TOWN = ws.Simulator(ws.town())
 
 
@@ -70,3 +74,29 @@ def test_every_change_of_regime_goes_to_another():
 def test_bad_input(make, message):
     with pytest.raises(ws.InputError, match=message):
         make()
+
+
+def test_a_run_meets_each_phase_on_every_pair_of_an_edge():
+    """With a restricted turn, the edge from b to c is taken from two states."""
+    turns = [("ab", "bd")]
+    roads = ws.Network.from_edges("abbde", "bcdcb", np.ones(5), ids=EDGES, banned_turns=turns)
+    schedule = {3 * n: {"bc": 2.0 + n} if n % 3 else {"eb": 9.0} for n in range(1, 40)}
+    world = ws.ChangingSimulator(ws.Simulator(roads), schedule).after(20).after(11)
+    task = world.task(roads, "c")
+    with world.open(task, np.random.SeedSequence(0)) as sampler:
+        for now, pair in enumerate(np.resize(np.flatnonzero(task.moving), 80), 31):
+            expected = schedule[now - now % 3].get(EDGES[task.layout.edge[pair]], 1.0)
+            assert step_once(sampler.part, pair)[1] == -expected
+    assert world.times[:3] == [0, 2, 5]
+
+
+def test_a_short_run_does_not_build_the_phases_that_it_never_reaches():
+    world = ws.drifting_costs(TOWN, 500)
+    task, seed = world.task(TOWN.network, 356), np.random.SeedSequence(0)
+    world.open(task, seed)
+    tracemalloc.start()
+    try:
+        world.after(10).open(task, seed)
+        assert tracemalloc.get_traced_memory()[1] < 500 * len(TOWN.network.edges)
+    finally:
+        tracemalloc.stop()
