@@ -21,16 +21,22 @@ class Follow(NamedTuple):
 
 
 class RunningModel(NamedTuple):
-    """Running means of each pair's reward, and running shares of its outcomes."""
+    """Running means of each pair's reward, and running shares of its outcomes.
+
+    A pair's outcomes are a linked list, and that of pair p begins with outcome p.
+    """
 
     forgetting: float  # the least weight of a new sample
     discount: float
     cell: Ints  # by pair: where its reward is kept; pairs that take the same edge share one
     visits: Floats  # by cell
     reward: Floats  # by cell
-    share: Floats  # by pair and slot
-    next: Ints  # by pair and slot
-    terminated: Flags  # by pair and slot
+    pair: Ints  # by outcome
+    share: Floats  # by outcome
+    next: Ints  # by outcome
+    terminated: Flags  # by outcome
+    link: Ints  # by outcome: the pair's next one, or 0 after its last
+    used: Ints  # one item: how many outcomes there are; the rest of the arrays is room for more
 
 
 class ModelBackups(NamedTuple):
@@ -89,31 +95,41 @@ def _choose_curiously(actor: Any, table: QTable, state: int, rng: Ints) -> int:
 def remember(
     learner: Any, table: QTable, state: int, pair: int, sample: tuple[int, float, int], rng: Ints
 ) -> bool:
-    """Move the means and shares towards a sample. A new outcome takes the least likely slot."""
+    """Move the means and shares towards a sample. With no room, a new outcome replaces one."""
     arrived, reward, ending = sample
     cell, ends = learner.cell[pair], ending == TERMINATED
     learner.visits[cell] += 1
     rate = max(1.0 / learner.visits[cell], learner.forgetting)
     learner.reward[cell] += rate * (reward - learner.reward[cell])
-    share, slot, matched = learner.share[pair], 0, False
-    for at in range(len(share)):
-        share[at] *= 1.0 - rate
-        if learner.next[pair, at] == arrived and learner.terminated[pair, at] == ends:
-            slot, matched = (slot if matched else at), True
-        elif not matched and share[at] < share[slot]:
-            slot = at
-    share[slot] += rate
-    learner.next[pair, slot], learner.terminated[pair, slot] = arrived, ends
+    at, found = np.uint32(pair), np.int64(-1)
+    while True:
+        learner.share[at] *= 1.0 - rate
+        if found < 0 and learner.next[at] == arrived and learner.terminated[at] == ends:
+            found = np.int64(at)
+        if not learner.link[at]:
+            break
+        at = learner.link[at]
+    if found >= 0:
+        at = np.uint32(found)
+    elif learner.share[at] > 0.0 and learner.used[0] < len(learner.link):
+        learner.link[at] = learner.used[0]
+        learner.used[0] += 1
+        at = learner.link[at]
+    learner.share[at] += rate
+    learner.pair[at], learner.next[at], learner.terminated[at] = pair, arrived, ends
     return False
 
 
 @inline
 def _back_up(model: RunningModel, table: QTable, state: int, pair: int, rng: Ints) -> None:
     if table.q[pair] > -np.inf:
-        ahead = 0.0
-        for slot in range(model.share.shape[1]):
-            if model.share[pair, slot] > 0.0 and not model.terminated[pair, slot]:
-                ahead += model.share[pair, slot] * table.value[model.next[pair, slot]]
+        ahead, at = 0.0, np.uint32(pair)
+        while True:
+            if model.share[at] > 0.0 and not model.terminated[at]:
+                ahead += model.share[at] * table.value[model.next[at]]
+            at = model.link[at]
+            if not at:
+                break
         expected = model.reward[model.cell[pair]] + model.discount * ahead
         assign(table, state, pair, expected, rng)
 

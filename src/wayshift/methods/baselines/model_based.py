@@ -11,7 +11,13 @@ from wayshift.costs.model import CostModel
 from wayshift.loop.rules import EpsilonGreedy
 from wayshift.methods.base import Conclusion, Method
 from wayshift.methods.baselines.backups import Curious, Dyna, RunningModel, Sweeping
-from wayshift.methods.baselines.running_model import predecessors, solve_model, start_model
+from wayshift.methods.baselines.running_model import (
+    predecessors,
+    rescale_optimism,
+    solve_model,
+    start_model,
+    with_room,
+)
 from wayshift.methods.qlearning import Checks, typical_cost
 from wayshift.methods.run import Run
 from wayshift.network.checks import check_range
@@ -46,11 +52,16 @@ class _Planner(Method):
         checks = Checks(run)
         next_check, least = checks.wait(), max(4, len(run.task.layout.edge) // 1000)
         while not run.spent:
-            learner = self.learner(run, model, learner)
             steps = max(least, int(_ROUND * run.steps))
+            if run.task.rewards:  # with costs, the map gives every outcome
+                model = with_room(model, steps)
+            learner = self.learner(run, model, learner)
             run.play(starts, actor, learner, steps=steps, length=self.episode_length)
-            # Backups cannot see through a cycle of free moves, so such a model is solved whole.
-            if self.replans or not (run.task.rewards or model.reward[:-1].all()):
+            if run.task.rewards:
+                stale = rescale_optimism(run, model)
+            else:  # backups cannot see through a cycle of free moves
+                stale = not model.reward[:-1].all()
+            if self.replans or stale:
                 solve_model(run, model)
             if run.open_ended and run.steps >= next_check:
                 if why := checks.check():
@@ -105,7 +116,7 @@ class DynaQ(_Backups):
 
     def learner(self, run: Run, model: RunningModel, last: Any) -> Dyna:
         if last:
-            return last
+            return last._replace(model=model)
         pairs = np.flatnonzero(run.task.usable).astype(np.uint32)
         return Dyna(model, int(self.backups), pairs, run.task.layout.source)
 
