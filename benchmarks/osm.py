@@ -17,7 +17,7 @@ from pathlib import Path
 import osmium
 
 import wayshift as ws
-from wayshift.formats.networks.osm import car
+from wayshift.network import car
 
 JOBS = {
     "wayshift": """

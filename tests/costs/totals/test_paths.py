@@ -48,6 +48,16 @@ def test_trips_show_a_jam_and_a_slower_city():
     assert slower.summary.notes[0].startswith("The whole network is")
 
 
+def test_roads_that_drivers_shun_are_not_taken_for_as_quick_as_those_they_choose():
+    rng = np.random.default_rng(0)
+    truth = TOWN.costs * rng.lognormal(0, 0.7, len(TOWN.costs))
+    rows = trips(rng, truth, 400)
+    shunned = ~np.isin(TOWN.edge_ids, np.concatenate(rows["edges"].to_list()))
+    learnt = ws.learn(ws.TripLog(TOWN, rows)).edge_costs()
+    alike = TOWN.costs[shunned].sum() * truth[~shunned].sum() / TOWN.costs[~shunned].sum()
+    assert alike < learnt[shunned].sum() < 1.2 * truth[shunned].sum()
+
+
 def test_dated_trips_count_once_and_in_any_order():
     rng, truth, _ = surveyed()
     rows = trips(rng, truth, 300)

@@ -88,11 +88,22 @@ class Learner:
         terms = self._terms(uses, deviation)
         self.fit = Fit(Coefficients(terms), known.variance(slice(None)))
 
+    def _quietness(self) -> Reals:
+        """By edge: minus the log of its recorded paths, which is 0 on average along them.
+
+        The count is raised by half the mean, since a slow road can lose no more than all its trips.
+        """
+        if not (paths := self.totals.paths):
+            return np.zeros(len(self.costs))
+        uses = np.bincount(paths.edge, minlength=len(self.costs))
+        busy = np.log(uses + uses.mean() / 2)
+        return np.asarray(np.average(busy, weights=uses) - busy)
+
     def _terms(self, uses: Reals, factor_deviation: float | None) -> Terms:
         """The terms of the levels bear on each edge as far as it is still unknown."""
         known, clock, on_map = self.known, self.clock, MapTerms(self.known.scales)
         unknown = np.minimum(known.states["level_variance"] / known.prior.spread, 1) ** 0.5
-        levels = on_map.levels(known.trends(slice(None))[1].clip(-5, 5))
+        levels = on_map.levels(known.trends(slice(None))[1].clip(-5, 5), self._quietness())
         own = indicator(np.arange(len(uses)))
         first = [
             Term(on_map.everywhere, factor_deviation or _SHIFT, not factor_deviation),

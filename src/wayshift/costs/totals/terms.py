@@ -1,7 +1,7 @@
 """The terms of log cost that totals are regressed on, each a sparse basis with one prior deviation.
 
 Smooth terms are sums of tent functions: on a lattice over the map, along a road, or in time.
-Lengths are in typical edges. docs/cost-model.md lists the terms.
+Lengths are in typical edges.
 """
 
 from dataclasses import dataclass
@@ -78,14 +78,16 @@ class MapTerms:
         self.districts = [tents(self.middles / spacing) for spacing in DISTRICTS]
         self.everywhere = column(np.ones(len(lengths)))
 
-    def levels(self, smallness: Reals) -> list[Term]:
+    def levels(self, smallness: Reals, quietness: Reals) -> list[Term]:
         """How costs differ from the map's, but for each edge's own part.
 
         Real costs go less by an edge's size than nominal ones do, which `smallness` allows for.
+        And drivers avoid slow roads, so an edge that few of them chose is likely to be slow.
         """
         road, place = self.scales.roads
         return [
             Term(column(smallness), 0.3),
+            Term(column(quietness), 0.2),
             Term(indicator(self.scales.classes), 0.15),
             *(Term(lattice, 0.15) for lattice in self.districts),
             Term(sparse.csr_array(self.axis), 0.15),
