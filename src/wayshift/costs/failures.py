@@ -3,6 +3,9 @@
 Attempts are counted twice with exponential forgetting: over about a day, and over about a month.
 The recent rate of failure is shrunk towards the usual one, and that towards zero. Both counts fade
 when an edge is avoided, so in time it is tried again. The order of the attempts does not matter.
+
+A failure says nothing of the mean cost, and the edges of a failed path share the blame. Without
+dates, as many observations as there are edges count as a day.
 """
 
 import math

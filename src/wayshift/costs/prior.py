@@ -1,7 +1,7 @@
 """The hyperparameters of the cost model, with the values that they have before any data.
 
 Levels, jumps and variances are on the scale of log cost. Times are in seconds.
-docs/cost-model.md gives the equations in which they stand.
+docs/cost-model.md explains the terms. The filter's rates are fitted in `rates.py`.
 """
 
 import math

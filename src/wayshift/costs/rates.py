@@ -1,4 +1,9 @@
-"""Fitting the filter's variances and rates to dated rows."""
+"""Fitting the filter's variances and rates to dated rows.
+
+They maximise its predictive likelihood, on rows at least 15 minutes apart, under lognormal priors
+about the values in `prior.py`. Each edge then has its own noise and its own rate of incidents,
+shrunk towards the typical ones.
+"""
 
 import math
 

@@ -1,4 +1,9 @@
-"""SUMO's `--vehroute-output`, written with exit times, as a trip log: one row an edge driven."""
+"""SUMO's `--vehroute-output`, written with exit times, as a trip log: one row an edge driven.
+
+The file does not mark teleports, and the edges jumped show normal times. So a trip is dropped from
+a wait as long as the limit in the file's header, and wholly if it has an exit time of -1 with no
+such wait. Its first and last edge are not driven from junction to junction.
+"""
 
 import math
 import os
