@@ -59,3 +59,10 @@ def test_deleting_a_side_road_keeps_what_was_learnt_on_the_main_one(wayshift, tm
     wayshift("adapt", "old.npz", "--network", "a.osm", "-o", "new.npz")
     old, new = (ws.load(tmp_path / name).route(10, 30) for name in ("old.npz", "new.npz"))
     assert new.cost == pytest.approx(old.cost) and new.edges == old.edges
+
+
+def test_a_closed_street_is_not_named_with_another_that_shares_an_edge(wayshift, tmp_path):
+    quay, hill = way(1, [10, 20, 30], "name=Quay"), way(2, [30, 40], "name=Hill")
+    read(tmp_path, quay, hill, way(3, [20, 21]))
+    said = wayshift("solve", "a.osm", "--goal", "21", "--close-street", "Quay").err
+    assert "The change closes 4 edges (Quay)." in said

@@ -1,5 +1,6 @@
 """Saying what a change selected."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -37,8 +38,11 @@ def selected(change: Change, before: Network) -> str:
 def _listed(network: Network, ids: list[Any], noun: str) -> str:
     labels: Iterable[str] = map(spell, ids)
     if noun == "edge" and (names := network.details.get("name")) is not None:
-        rows = (names[network.edges.find(edge)].tolist() for edge in ids)
-        labels = (" / ".join(row) or label for row, label in zip(rows, labels, strict=True))
+        rows = [names[network.edges.find(edge)].tolist() for edge in ids]
+        # An edge that runs on into another street goes by the name that most of these have.
+        uses = Counter(name for row in rows for name in row)
+        main = ([n for n in row if uses[n] == max(map(uses.__getitem__, row))] for row in rows)
+        labels = (" / ".join(row) or label for row, label in zip(main, labels, strict=True))
     distinct = list(dict.fromkeys(labels))
     between = "; " if any("," in label for label in distinct[:_EXAMPLES]) else ", "
     shown = between.join(distinct[:_EXAMPLES] + ["..."] * (len(distinct) > _EXAMPLES))
