@@ -77,7 +77,7 @@ def test_unusable_trips_are_counted_by_cause(write):
         "a place off the map": ["100,-73.9995,40.7,-73.9895,40.703", "100,0,0,0,0"] * 9,
         "a duration of 0": [f"0,{EAST}"],
         "ends too far apart for any vehicle in that time": [f"5,{EAST}"],
-        "hours more than a walk would take": [f"86000,{EAST}"],
+        "a duration hours longer than a walk": [f"86000,{EAST}"],
         "the same start and end": ["300,-73.9995,40.7,-73.9994,40.7"],
         "a coordinate that is not a number": ["100,,40.7,-73.994,40.7"],
     }

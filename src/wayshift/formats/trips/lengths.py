@@ -55,7 +55,7 @@ class Lengths:
             ("the same start and end", same | (straight < _SAME_PLACE * self.geographic), keys),
             (TOO_FAST, straight > _FASTEST * seconds, keys),
             (
-                "hours more than a walk would take",
+                "a duration hours longer than a walk",
                 seconds > _LONGEST_WAIT + straight / _SLOWEST,
                 keys,
             ),
