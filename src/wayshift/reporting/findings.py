@@ -1,6 +1,6 @@
 """A change in a line and a few figures: the answer that a report leads with."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from wayshift.reporting.delay_error import delay_error, origins_error
 from wayshift.reporting.difference import Difference
 from wayshift.reporting.naming import Gazetteer
 from wayshift.reporting.origins import Origins
-from wayshift.reporting.sites import Sites, capitalised
+from wayshift.reporting.sites import Site, Sites, capitalised
 from wayshift.router.route_changes import are_exact
 from wayshift.router.trip_effects import TripEffects
 from wayshift.router.units import is_rescaled
@@ -37,8 +37,10 @@ class Cell:
     order: float | None = None  # what it sorts by, if not its text
 
 
-def headline(change: Difference, sites: Mapping[str, Sites], names: Gazetteer) -> str:
-    """What was announced, and then what was found."""
+def headline(
+    change: Difference, sites: Mapping[str, Sites], passed: Sequence[Site], names: Gazetteer
+) -> str:
+    """What was announced, and then what was found. `passed` are incidents that came and went."""
     parts = [each.clause for kind, each in sites.items() if kind != "suspected"]
     old, new = change.before.goal, change.after.goal
     if change.origins and spell(old) != spell(new):
@@ -49,9 +51,12 @@ def headline(change: Difference, sites: Mapping[str, Sites], names: Gazetteer) -
         parts.append(suspected.clause)
     parts += [region] if region else []
     hit = change.trips or change.origins
-    otherwise = (
-        "costs have changed" if hit and hit.affected.any() else "no change announced or found"
-    )
+    otherwise = "no change announced or found"
+    if hit and hit.affected.any():
+        otherwise = "costs have changed"
+    elif passed:
+        others = " and elsewhere" * (len(passed) > 1)
+        otherwise = f"no lasting change, after an incident on {passed[0].subject}{others}"
     return capitalised("; ".join(parts) or otherwise, names)
 
 
@@ -72,7 +77,8 @@ def _largest_shift(change: Difference) -> str | None:
     now = regions[0][0].lower() + regions[0][1:].removesuffix(".")
     if len(citywide) != 1:
         return now
-    return f"{now}, after a shift on {citywide[0].when:%a %Y-%m-%d %H:%M}"
+    size = percent(round(float(np.expm1(citywide[0].shift)), 2), signed=True)
+    return f"{now} now, after a shift of {size} on {citywide[0].when:%a %Y-%m-%d %H:%M}"
 
 
 def figures(change: Difference) -> list[Figure]:
@@ -85,7 +91,8 @@ def figures(change: Difference) -> list[Figure]:
     else:
         assert change.origins
         harm = _origin_figures(change, change.origins)
-    return [*harm, Figure("Samples used", f"{summary.steps:,}", spent), _gap(change)]
+    cards = [*harm, Figure("Samples used", f"{summary.steps:,}", spent), _gap(change)]
+    return [card for card in cards if card]
 
 
 def _origin_figures(change: Difference, origins: Origins) -> list[Figure]:
@@ -94,9 +101,12 @@ def _origin_figures(change: Difference, origins: Origins) -> list[Figure]:
     cut = "had a way to the goal, and have none" if lost else "no origin lost its way to the goal"
     if (total := int(origins.cut_off.sum())) > lost:
         cut += f"; {total:,} cut off in all"
+    why = _NEW_ROUTE
+    if unharmed := int((origins.route_changed & ~origins.affected).sum()):
+        why += f"; {unharmed:,} of these at the same cost, so not affected"
     return [
         Figure("Origins affected", f"{affected:,}", share),
-        Figure("On a new route", f"{int(origins.route_changed.sum()):,}", _NEW_ROUTE),
+        Figure("On a new route", f"{int(origins.route_changed.sum()):,}", why),
         Figure("Newly cut off", f"{lost:,}", cut),
         _extra_cost(change, origins),
     ]
@@ -119,6 +129,7 @@ def _extra_cost(change: Difference, origins: Origins) -> Figure:
 def _trip_figures(change: Difference, trips: TripEffects) -> list[Figure]:
     weights, served = trips.demand.weights, np.isfinite(trips.before) & np.isfinite(trips.after)
     share = f"{percent(trips.trips_affected / weights.sum())} of {amount(weights.sum())}"
+    share += "" if change.has_demand else " pairs of places, at one trip each"
     lost = "had a route, and have none" if trips.cut_off.any() else "no trip lost its route"
     remark, unit = "over all trips with a route", change.after.unit
     if total := float(weights[served] @ trips.before[served]):
@@ -151,7 +162,7 @@ def _error(change: Difference, half_width: Callable[[], float]) -> str:
     return f"\N{PLUS-MINUS SIGN} {amount(float(f'{error:.2g}'), after.unit)}, 90% sure"
 
 
-def _gap(change: Difference) -> Figure:
+def _gap(change: Difference) -> Figure | None:
     """How far the new routes are from the best, as the command prints it."""
     summary, printed = change.after.summary, change.after.summary.rows()
     unlearnt = int(change.origins.unlearnt.sum()) if change.origins else 0
@@ -165,4 +176,4 @@ def _gap(change: Difference) -> Figure:
         return Figure("Gap", printed["gap"], f"{meaning}, on the true costs{own}")
     if guess:
         return Figure("Estimated gap", guess, f"{meaning}, as the method reckons")
-    return Figure("Gap", "Unknown", "no estimate of how far the new routes are from the best")
+    return None

@@ -19,6 +19,15 @@ class Incidents:
     rows: list[list[Cell]]  # what, where, when, and the change in cost
     others: int
 
+    def passed_since(self, time: float) -> list[Site]:
+        """The past incidents that were at their slowest after this time."""
+        rows = self.rows[len(self.rows) - len(self.sites) :]
+        return [
+            site
+            for site, (_, _, when, _) in zip(self.sites, rows, strict=True)
+            if site.kind == "past" and (when.order or 0.0) > time
+        ]
+
 
 def incidents(model: CostModel, names: Gazetteer) -> Incidents | None:
     """Lasting shifts, then incidents under way, then those that are over. None with no dates."""

@@ -178,16 +178,22 @@ def _bands(extra: Floats, unit: str) -> list[tuple[Flags, str, str]]:
     size = np.abs(extra)
     if not (size > 0).any():
         return [(size == 0, _SLIGHT, "the same cost")]
-    locator = MaxNLocator(len(DEARER), steps=[1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10])
+    whole = bool((size[size > 0] % 1 == 0).all())  # such as moves on a grid, or trips
+    locator = MaxNLocator(len(DEARER), steps=[1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10], integer=whole)
     ticks = list(locator.tick_values(0, float(np.quantile(size[size > 0], 0.98))))
     ticks = ticks[: len(DEARER) + 1]
-    ticks[0], ticks[-1] = ticks[1] / 5, ticks[-1] if ticks[-1] >= np.nanmax(size) else np.inf
+    ticks[0] = ticks[1] // 5 if whole else ticks[1] / 5
+    ticks[-1] = ticks[-1] if ticks[-1] >= np.nanmax(size) else np.inf
     shades = np.linspace(len(DEARER) - 1, 0, len(ticks) - 1).round().astype(int)[::-1]
-    bands = [(size <= ticks[0], _SLIGHT, f"within {amount(ticks[0], unit)}")]
+    slight = f"within {amount(ticks[0], unit)}" if ticks[0] else "the same cost"
+    bands = [(size <= ticks[0], _SLIGHT, slight)]
     for sign, colours in ((-1, _CHEAPER), (1, DEARER)):
         for (low, high), shade in zip(pairwise(ticks), shades, strict=True):
-            label = f"{amount(sign * low, signed=True)} to {amount(sign * high, unit, True)}"
-            label = label if high < np.inf else f"beyond {amount(sign * low, unit, True)}"
+            if high == np.inf:
+                label = f"beyond {amount(sign * low, unit, True)}"
+            else:
+                least = f"{amount(sign * (low + whole), signed=True)} to " * int(low + whole < high)
+                label = least + amount(sign * high, unit, True)
             bands.append(((sign * extra > low) & (sign * extra <= high), colours[shade], label))
     return bands
 

@@ -5,6 +5,7 @@ from firefox import firefox
 from report_pages import blocks, choose, column, drawn, expected
 
 import wayshift as ws
+from wayshift.network.assemble import labels
 
 UNEXPLAINED = """() => {
     const painted = JSON.parse(document.getElementById("page-data").textContent).layers;
@@ -19,6 +20,11 @@ UNEXPLAINED = """() => {
 }"""
 OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll(".scroll, aside")]
     .filter((part) => part.scrollWidth > part.clientWidth).length"""
+LINES = """(cell) => {
+    const text = new Range();
+    text.selectNodeContents(cell);
+    return text.getClientRects().length;
+}"""
 IS_IN_MAP = """(pin) => {
     const [a, b] = [pin, pin.closest("#map")].map((part) => part.getBoundingClientRect());
     return a.left >= b.left && a.right <= b.right && a.top >= b.top && a.bottom <= b.bottom;
@@ -54,6 +60,15 @@ def test_every_mark_is_in_the_legend_and_all_fits_a_phone(visit, goals):
     assert page.locator("#map .pin").count() >= 6
     assert page.evaluate(UNEXPLAINED) == []
     assert page.evaluate(OVERFLOWING) == 0
+
+
+def test_a_phone_keeps_a_long_id_on_one_line(visit):
+    names = labels(["Boulevard Princesse Charlotte de Monaco"] * 3)
+    a, b, c = 1759785785, 1759785786, 1759785787
+    network = ws.Network.from_edges([a, b, a], [b, c, c], [1, 1, 5], details={"name": names})
+    after = ws.solve(network.apply(ws.Change(close_edges=[0])), c)
+    cell = visit(ws.report(ws.solve(network, c), after), width=360).locator("#origins td").first
+    assert cell.evaluate(LINES) == 1
 
 
 def test_it_prints_every_row_and_the_map_as_it_was_framed(visit, page_text):

@@ -194,7 +194,7 @@ def test_a_gap_measured_before_a_live_update_is_not_quoted(bridge):
     after = ws.learn(ws.Simulator(town, noise=0.1))
     assert "%</b> new routes against the best" in ws.report(bridge[0], after)
     after.update(ws.find_change(town, streets=["Market Bridge"]))
-    assert "<b>Unknown</b>" in ws.report(bridge[0], after)
+    assert "new routes against the best" not in ws.report(bridge[0], after)
 
 
 def test_importing_the_package_loads_no_drawing_library():

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from builders import drawn_grid
 from report_pages import blocks, choose, column, drawn, figures
 
 import wayshift as ws
@@ -115,3 +116,22 @@ def test_a_place_that_is_cut_off_takes_one_row_and_legends_run_in_order(visit):
     numbers = [re.search(r"[\N{MINUS SIGN}+][\d.]+|within", label)[0] for label in labels]
     values = [float(n.replace("\N{MINUS SIGN}", "-").replace("within", "0")) for n in numbers]
     assert values == sorted(values) and values[0] < 0 < values[-1]
+
+
+def test_the_legend_of_a_grid_counts_whole_moves(visit):
+    """Round the closed cell, the two behind it each take two more moves."""
+    grid = drawn_grid("....", "....")
+    after = ws.solve(grid.apply(ws.Change(close_nodes=[(1, 0)])), (0, 0))
+    page = visit(ws.report(ws.solve(grid, (0, 0)), after))
+    labels = page.locator(".layer", has_text="Extra cost").locator("li").all_inner_texts()
+    assert set(labels) - {"the same cost"} == {"+2"}
+
+
+def test_a_card_says_why_more_origins_are_on_a_new_route_than_are_affected(visit):
+    """Node b has a second way at the same cost. Node a keeps its cost and its first move."""
+    network = ws.Network.from_edges("abb", "bcc", [1, 1, 1])
+    before = ws.solve(network, "c")
+    after = ws.adapt(before, network.apply(ws.Change(close_edges=[before.policy()["b"]])))
+    page = visit(ws.report(before, after))
+    assert (figures(page)["Origins affected"], figures(page)["On a new route"]) == ("1", "2")
+    assert "1 of these at the same cost" in remark(page, "On a new route")

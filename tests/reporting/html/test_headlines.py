@@ -116,6 +116,23 @@ def test_a_shift_that_nobody_announced_and_a_past_incident_are_named(visit):
     assert re.search(r"Shift in costs\t34 edges\tfrom (Mon 2024-03-18 2|Tue 2024-03-19 0)", found)
 
 
+def test_an_incident_that_came_and_went_leads_the_report_of_its_own_week_only(visit):
+    def factor(edge, second):
+        jam = (edge == BLOCKS.edges.find("10-11")) & (abs(second - 9.5 * DAY) < 1.5 * HOUR)
+        return np.where(jam, 5, 1)
+
+    first, second = (
+        ws.TripLog(BLOCKS, timed(factor, 20_000, (day + 7) * DAY, day * DAY, BLOCKS, 0.1))
+        for day in (0, 7)
+    )
+    before = ws.learn(first, 23)
+    after = ws.adapt(before, second)
+    page = visit(ws.report(before, after))
+    assert page.inner_text("h1") == "No lasting change, after an incident on Birch Street"
+    assert page.locator("#map .pin.past").is_visible()
+    assert "<h1>No change announced or found" in ws.report(after, after)
+
+
 def test_one_very_slow_trip_is_no_incident_on_the_roads_of_its_path():
     times = pl.datetime_range(datetime(2024, 3, 4), datetime(2024, 3, 5), "10m", eager=True)
     seconds = np.random.default_rng(0).normal(36, 2, len(times))

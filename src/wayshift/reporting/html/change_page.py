@@ -48,6 +48,7 @@ def report(
     by_kind = {kind: find_sites(names, kind, *both) for kind, both in items.items()}
     sites = [site for each in by_kind.values() for site in each.listed]
     found = incidents(after.belief, names)
+    passed = found.passed_since(before.belief.now) if found else []
     tables, listed = _worst_hit(change, geometry, names)
     drawn: dict[str, Any] = {"shown": None}
     if geometry:
@@ -60,7 +61,7 @@ def report(
         names=names,
         goal=spell(after.goal) if change.origins and after.goal is not None else None,
         fixed_costs=FIXED_COSTS,
-        title=findings.headline(change, by_kind, names),
+        title=findings.headline(change, by_kind, passed, names),
         figures=findings.figures(change),
         sites=[rows.site_row(change, site, names) for site in sites],
         more_sites=sum(each.others for each in by_kind.values()),
@@ -111,7 +112,9 @@ def _map(
         "incidents": [page_data.pin(shown, site) for site in jams],
         "focus": shown.box(nodes) if len(nodes) else None,
     }
-    return {"shown": shown, "speeds": speeds, "data": data}
+    # Incidents are pinned on the speeds, so those come first if there is no change to show.
+    opens = "speeds" if jams and not len(nodes) else "change"
+    return {"shown": shown, "speeds": speeds, "data": data, "opens": opens}
 
 
 def _chart(curves: Mapping[str, Curve]) -> str | None:
