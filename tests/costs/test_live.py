@@ -111,3 +111,12 @@ def test_the_copies_that_a_turn_restriction_makes_of_a_road_learn_with_it():
     for router in (logged, live):
         assert router.edge_costs()[2] == pytest.approx(52, rel=0.03)
         assert router.route("a").edges == ["in", "other"]
+
+
+@pytest.mark.parametrize("noise", [0.0, 0.15])
+def test_reports_that_bear_out_a_true_cost_leave_it(noise):
+    router = ws.solve(ws.Simulator(PAIR), "b")
+    true = router.edge_costs()[0]
+    for factor in np.random.default_rng(0).lognormal(-(noise**2) / 2, noise, 40):
+        router.observe(PAIR.edges[0], true * factor)
+    assert router.edge_costs()[0] == pytest.approx(true, rel=0.005)

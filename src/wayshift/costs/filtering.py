@@ -305,5 +305,9 @@ def traverse(state: Any, prior: Prior, y: float, time: float, dated: bool, weigh
     score = causes.calm * (calm_square - 1) * noise / spread + 3 * surprise
     score += causes.ongoing * (min(disturbed_square, 9.0) - 1) * noise / disturbed_spread
     state.freedom = min(state.freedom + 1, _NOISE_MEMORY)
-    state.noise = max(state.noise * (1 + score / state.freedom), LEAST_NOISE)
+    revised = max(state.noise * (1 + score / state.freedom), LEAST_NOISE)
+    # Rows show the median. What was known without them is the mean, and must stay as it is.
+    without_rows = max(1 - state.level_variance * state.count / state.noise, 0.0)
+    state.level -= without_rows * (revised - state.noise) / 2
+    state.noise = revised
     return causes.density
