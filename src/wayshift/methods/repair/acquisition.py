@@ -14,8 +14,8 @@ from wayshift.costs.prior import Prior
 from wayshift.costs.sampling import Posterior
 from wayshift.methods.repair.faster_roads import open_ends
 from wayshift.methods.repair.information import (
-    LONGEST,
     InformationValue,
+    Room,
     draw_costs,
     weigh_decisions,
 )
@@ -42,7 +42,7 @@ class Acquisition:
         self._tree = new_tree(task.layout, np.full(len(task.layout.edge), np.inf))
         self._moving, self._settled = task.moving, 0
         self._through = np.empty(states)
-        self._scratch = np.empty(states, np.uint32), np.empty(LONGEST, np.uint32)
+        self._room = Room.of(states)
         self._turning, self._slower = np.zeros((2, edges), np.float32)  # averaged over surveys
         self._surveyed = False
         self._traffic = np.zeros(edges)  # on the routes that are best by the mean costs
@@ -200,7 +200,7 @@ class Acquisition:
             information = InformationValue(traffic, *np.zeros((3, len(costs)), np.float32))
             ideal += self._load(costs, target, traffic)
             solved = self._tree, self._settled, self._through
-            weigh_decisions(*solved, variance, rise, fall, *self._scratch, information)
+            weigh_decisions(*solved, variance, rise, fall, self._room, information)
             for name, total in totals.items():
                 total += np.multiply(part := getattr(information, name), share, out=part)
         return ideal, traffic

@@ -1,9 +1,10 @@
 """How much rides on each edge: its traffic, and the decisions that its cost could turn."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wayshift.core.arrays import NO_PAIR, Floats, Ints
 from wayshift.core.jit import inline, kernel
@@ -27,6 +28,32 @@ class InformationValue(NamedTuple):
     faster: Singles  # or faster
 
 
+# A state's step along the tree. One record holds all that a decision reads and writes of it, since
+# on a large map each array that is touched costs a cache miss.
+_STEP = np.dtype(
+    [
+        ("variance", "f8"),
+        *((name, "u4") for name in ("onward", "edge")),  # the next state's rank, or NO_PAIR
+        *((name, "f4") for name in ("rise", "turning", "slower", "faster")),
+    ],
+    align=True,
+)
+
+
+class Room(NamedTuple):
+    """Scratch arrays. A state's rank is its place in the order in which it was settled."""
+
+    rank: Ints
+    steps: NDArray[Any]  # by rank
+    cycle: Ints  # ranks
+
+    @classmethod
+    def of(cls, states: int) -> "Room":
+        return cls(
+            np.empty(states, np.uint32), np.empty(states, _STEP), np.empty(LONGEST, np.uint32)
+        )
+
+
 @kernel
 def draw_costs(mixture: Components, normal: Floats, rng: Ints, costs: Floats) -> None:
     """One set of mean edge costs from a posterior. `normal` holds standard normal quantiles."""
@@ -39,25 +66,45 @@ def draw_costs(mixture: Components, normal: Floats, rng: Ints, costs: Floats) ->
 
 @inline
 def _trace(
-    tree: Tree, pair: int, longest: int, rank: Ints, variance: Floats, cycle: Ints
+    room: Room, ours: int, theirs: int, longest: int, total: float
 ) -> tuple[int, int, float, int]:
-    """Write the tree's way from a pair's state to cycle[:kept], and the pair's to cycle[other:].
+    """Follow the tree from two ranks until the ways meet, writing one to the front of the cycle
+    and the other to its back.
 
-    Returns kept, other, the variance on both ways, and the state that the pair's way came to.
+    Returns the end of the first, the start of the second, `total` plus the variance on both, and
+    the rank that the second came to.
     """
-    layout, kept, other = tree.layout, 0, LONGEST - 1
-    ours, theirs, cycle[other] = layout.source[pair], layout.target[pair], layout.edge[pair]
-    total = variance[cycle[other]]
+    kept, other = 0, LONGEST - 1
     while ours != theirs and kept + LONGEST - other < longest:
-        step = tree.best[ours if rank[ours] > rank[theirs] else theirs]
-        if step == NO_PAIR:
+        step = room.steps[max(ours, theirs)]
+        if step.onward == NO_PAIR:
             break
-        if rank[ours] > rank[theirs]:
-            cycle[kept], ours, kept = layout.edge[step], layout.target[step], kept + 1
+        if ours > theirs:
+            room.cycle[kept], ours, kept = ours, step.onward, kept + 1
         else:
-            cycle[other - 1], theirs, other = layout.edge[step], layout.target[step], other - 1
-        total += variance[layout.edge[step]]
+            room.cycle[other - 1], theirs, other = theirs, step.onward, other - 1
+        total += step.variance
     return kept, other, total, theirs
+
+
+@inline
+def _rank_steps(tree: Tree, settled: int, variance: Floats, rise: Singles, room: Room) -> None:
+    for at in range(settled):
+        state, step = tree.order[at], room.steps[at]
+        room.rank[state], pair = at, tree.best[state]
+        step.onward, step.turning, step.slower, step.faster = NO_PAIR, 0.0, 0.0, 0.0
+        if pair != NO_PAIR:
+            step.onward, step.edge = room.rank[tree.layout.target[pair]], tree.layout.edge[pair]
+            step.variance, step.rise = variance[step.edge], rise[step.edge]
+
+
+@inline
+def _credit(
+    found: InformationValue, edge: int, turning: float, slower: float, faster: float
+) -> None:
+    found.turning[edge] += turning
+    found.slower[edge] = max(found.slower[edge], slower)
+    found.faster[edge] = max(found.faster[edge], faster)
 
 
 @kernel
@@ -68,8 +115,7 @@ def weigh_decisions(
     variance: Floats,
     rise: Singles,
     fall: float,
-    rank: Ints,
-    cycle: Ints,
+    room: Room,
     information: InformationValue,
 ) -> None:
     """Add to `turning`, and raise `slower` and `faster`, for every pair off the tree.
@@ -79,10 +125,10 @@ def weigh_decisions(
     trips * pdf(m / sqrt(v)) / sqrt(v) / 2 in regret. An edge that rose or fell by more than m
     would turn the decision alone.
     """
-    layout, all_trips = tree.layout, 0.0
+    _rank_steps(tree, settled, variance, rise, room)
+    layout, steps, all_trips = tree.layout, room.steps, 0.0
     for at in range(settled):
-        rank[tree.order[at]] = at
-        all_trips += through[tree.order[at]] * (tree.best[tree.order[at]] == NO_PAIR)
+        all_trips += through[tree.order[at]] * (steps[at].onward == NO_PAIR)
     for at in range(settled):
         state = tree.order[at]
         trips = through[state]
@@ -94,22 +140,29 @@ def weigh_decisions(
             margin = tree.value[state] - by_pair
             if pair == tree.best[state] or not margin < np.inf:
                 continue
-            kept, other, total, meeting = _trace(tree, pair, longest, rank, variance, cycle)
+            edge, theirs = layout.edge[pair], room.rank[layout.target[pair]]
+            kept, other, total, meeting = _trace(
+                room, np.uint32(at), theirs, longest, variance[edge]
+            )
             if kept == 0:  # it only comes back here
                 continue
             total += 1e-50  # keeps the density within single precision
             density = trips * math.exp(-0.5 * margin * margin / total) / math.sqrt(math.tau * total)
-            for edge in cycle[:kept]:
-                information.turning[edge] += density
-                information.slower[edge] = max(
-                    information.slower[edge], trips * _excess(1.0 * rise[edge], margin)
-                )
-            length = tree.value[meeting] - by_pair
+            for rank in room.cycle[:kept]:
+                step = steps[rank]
+                step.turning += density
+                step.slower = max(step.slower, trips * _excess(1.0 * step.rise, margin))
+            length = tree.value[tree.order[meeting]] - by_pair
             share = min(1.0, STRETCH / (LONGEST - other))
             gain = trips * _excess(fall * share * length, margin)
-            for edge in cycle[other:LONGEST]:
-                information.turning[edge] += density
-                information.faster[edge] = max(information.faster[edge], gain)
+            _credit(information, edge, density, 0.0, gain)
+            for rank in room.cycle[other : LONGEST - 1]:
+                step = steps[rank]
+                step.turning += density
+                step.faster = max(step.faster, gain)
+    for step in steps[:settled]:
+        if step.onward != NO_PAIR:
+            _credit(information, step.edge, step.turning, step.slower, step.faster)
 
 
 @inline
