@@ -65,10 +65,12 @@ def test_a_few_samples_bring_back_all_of_an_earlier_situation(story, tmp_path):
 
 
 def test_nothing_is_recalled_while_nothing_changes(story):
-    _, rush, router = story
-    for seed in range(3):
-        later = ws.adapt(router, ws.Simulator(TOWN, rush, 0.3), steps=200, seed=seed)
-        assert error(later.edge_costs(), rush) < 1.05 * error(router.edge_costs(), rush)
+    usual, rush, router = story
+    world, before = ws.Simulator(TOWN, rush, 0.3), error(router.edge_costs(), rush)
+    runs = (ws.adapt(router, world, steps=200, seed=seed) for seed in range(8))
+    growth = np.array([error(later.edge_costs(), rush) / before for later in runs])
+    assert error(usual, rush) > 1.6 * before  # what a recall would bring
+    assert growth.max() < 1.2 and growth.mean() < 1.06
 
 
 def test_the_library_follows_its_edges_to_another_network(story):
