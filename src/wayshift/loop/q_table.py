@@ -1,6 +1,6 @@
 """The table of action values, with each state's greedy pair kept beside it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,15 @@ class QTable(NamedTuple):
     q: Floats  # by pair; empty for a method that plans instead
     value: Floats  # by state: its highest q
     best: Ints  # by state: a pair with that value, or NO_PAIR
+    in_fours: bool = False  # each state has four pairs, as on a grid, so `first` need not be read
+
+
+@inline
+def pairs_of(table: QTable, state: int) -> tuple[Any, Any]:
+    """A state's first pair, and the one after its last."""
+    if table.in_fours:
+        return np.uint32(4 * state), np.uint32(4 * state + 4)
+    return np.uint32(table.first[state]), np.uint32(table.first[state + 1])
 
 
 def _choices(draws: int) -> Ints:
@@ -66,7 +75,7 @@ def _best_of(q: Floats, begin: int, end: int, rng: Ints) -> tuple[float, np.uint
 @inline
 def rescan(table: QTable, state: int, rng: Ints) -> None:
     """Find the greedy pair of a state again, drawing at random among equals."""
-    begin, end = table.first[state], table.first[state + 1]
+    begin, end = pairs_of(table, state)
     if end - begin == 4:
         table.value[state], table.best[state] = _best_of_four(table.q, begin, rng)
     else:
@@ -92,9 +101,9 @@ def assign(table: QTable, state: int, pair: int, new: float, rng: Ints) -> bool:
 @inline
 def random_pair(table: QTable, state: int, rng: Ints) -> np.uint32:
     """Any pair that may be taken. The state must have one."""
-    begin = table.first[state]
+    begin, end = pairs_of(table, state)
     while True:
-        pair = np.uint32(begin + below(rng, table.first[state + 1] - begin))
+        pair = np.uint32(begin + below(rng, end - begin))
         if table.q[pair] > -np.inf:
             return pair
 

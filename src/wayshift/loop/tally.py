@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayshift.core.arrays import Floats, Ints
+from wayshift.core.hints import prefetch
 from wayshift.core.jit import hook, inline, kernel
 
 _MOMENTS = [("count", "f8"), ("total", "f8"), ("squares", "f8")]  # of rewards
@@ -16,9 +17,14 @@ OUTCOME = np.dtype(
 
 
 class Tally(NamedTuple):
-    """For sure moves: the rewards seen on each pair."""
+    """For sure moves: the rewards seen on each pair.
+
+    Where a pair's reward never varies, `sums` takes only its first sample and `repeats` counts them
+    all. That leaves a third as much to keep in the cache. `counts` reads either kind.
+    """
 
     sums: NDArray[Any]
+    repeats: Ints = np.zeros(0, np.int64)  # by pair; empty if rewards may vary
 
 
 class OutcomeTally(NamedTuple):
@@ -37,10 +43,37 @@ def _add(moments: Any, reward: float) -> None:
     moments["squares"] += reward * reward
 
 
+def counts(tally: Tally | OutcomeTally) -> NDArray[Any]:
+    """By pair: its samples."""
+    repeats = repeats_in(tally)
+    return repeats if len(repeats) else tally.sums["count"]
+
+
+def repeats_in(tally: Tally | OutcomeTally) -> Ints:
+    return tally.repeats if isinstance(tally, Tally) else np.zeros(0, np.int64)
+
+
+@hook
+def expect(tally: Any, pair: int) -> None:
+    """Prefetch the counts of the pairs from this one on."""
+    prefetch(tally.sums, pair + 1)
+
+
+@expect.of(Tally)
+def _expect_sure(tally: Any, pair: int) -> None:
+    if len(tally.repeats):
+        prefetch(tally.repeats, pair + 1)
+    else:
+        prefetch(tally.sums, pair + 1)
+
+
 @hook
 def record(tally: Any, pair: int, arrived: int, reward: float, terminated: bool) -> bool:
     """Count one sample. Returns True if the tally must grow before it takes another."""
-    _add(tally.sums[pair], reward)
+    if len(tally.repeats):
+        tally.repeats[pair] += 1
+    if not len(tally.repeats) or tally.repeats[pair] == 1:
+        _add(tally.sums[pair], reward)
     return False
 
 
@@ -65,11 +98,12 @@ def _record_outcome(tally: Any, pair: int, arrived: int, reward: float, terminat
 
 @kernel
 def sum_by_edge(
-    rows: NDArray[Any], edge: Ints, count: Ints, total: Floats, squares: Floats
+    rows: NDArray[Any], repeats: Ints, edge: Ints, count: Ints, total: Floats, squares: Floats
 ) -> None:
     """Add each row's moments to those of its edge, if it has one, as costs."""
     for at in range(len(rows)):
         if edge[at] >= 0 and rows[at]["count"]:
-            count[edge[at]] += np.int64(rows[at]["count"])
-            total[edge[at]] -= rows[at]["total"]
-            squares[edge[at]] += rows[at]["squares"]
+            times = repeats[at] if len(repeats) else 1
+            count[edge[at]] += times * np.int64(rows[at]["count"])
+            total[edge[at]] -= times * rows[at]["total"]
+            squares[edge[at]] += times * rows[at]["squares"]

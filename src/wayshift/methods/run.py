@@ -91,9 +91,9 @@ class Run:
         self.estimated_gap: float | None = None
         self.estimates = belief.mean  # by edge: the costs that the method plans on
         states, pairs = len(task.layout.node), len(task.layout.edge)
-        self.table = QTable(
-            task.layout.first, np.empty(0), np.zeros(states), np.full(states, NO_PAIR)
-        )
+        first, best = task.layout.first, np.full(states, NO_PAIR)
+        in_fours = pairs == 4 * states and bool(np.all(np.diff(first) == 4))
+        self.table = QTable(first, np.empty(0), np.zeros(states), best, in_fours)
         self.tally: Tally | OutcomeTally = Tally(np.zeros(pairs, SUMS))
         if task.random_moves:
             room = np.zeros(1024, OUTCOME)
@@ -219,6 +219,8 @@ class Run:
         """
         assert self.sampler
         self.sampler.policy = self.table.best
+        if self.sampler.steady and not self.steps and isinstance(self.tally, Tally):
+            self.tally = self.tally._replace(repeats=np.zeros(len(self.tally.sums), np.int64))
         last_step = min(self.steps + steps, self.setting.steps)
         last_episode = min(self.episodes + episodes, self.setting.episodes)
         length = length or self.setting.episode_length or max(100, len(self.task.states))

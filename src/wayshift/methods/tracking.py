@@ -11,6 +11,7 @@ import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
 from wayshift.core.errors import InputError
+from wayshift.loop.tally import counts
 from wayshift.methods.base import Method
 from wayshift.methods.learning import adapt
 from wayshift.methods.run import UNLIMITED, Run, Watcher
@@ -202,7 +203,7 @@ class _Referee(Watcher):
 
     def _price(self, run: Run) -> None:
         """Add the moves made since the last call to the phase's excess and ideal cost."""
-        task, value, count = run.task, self._truth.solution.value, run.tally.sums["count"].copy()
+        task, value, count = run.task, self._truth.solution.value, counts(run.tally).copy()
         moves, self._counted = count - self._counted, count
         pairs = np.flatnonzero(moves)
         progress = value[task.next[pairs]] - value[task.layout.source[pairs]]

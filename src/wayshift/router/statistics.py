@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from wayshift.core.arrays import Outcomes
 from wayshift.costs.statistics import Statistics, centre
-from wayshift.loop.tally import OUTCOME, OutcomeTally, Tally, sum_by_edge
+from wayshift.loop.tally import OUTCOME, OutcomeTally, Tally, repeats_in, sum_by_edge
 from wayshift.network.matching import Match, forward
 from wayshift.planning.task import Task
 
@@ -22,7 +22,7 @@ def statistics_of_tally(task: Task, tally: Tally | OutcomeTally) -> Statistics:
         move = grid.direction_of(task.network.nodes.values, start, rows["next"])
         edge = edge[task.layout.first[start] + move]
     seen = Statistics.empty(len(task.network.edges))
-    sum_by_edge(rows, edge, seen.count, seen.mean, seen.scatter)
+    sum_by_edge(rows, repeats_in(tally), edge, seen.count, seen.mean, seen.scatter)
     centre(seen.count, seen.mean, seen.scatter)
     return seen
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from wayshift.core.arrays import Floats, Ints
+from wayshift.loop.tally import counts
 from wayshift.methods.measures import value_error
 from wayshift.methods.run import UNLIMITED, Run, Watcher
 from wayshift.planning.mdp import MDP
@@ -131,5 +132,5 @@ class CheckpointWatcher(Watcher):
     def _evaluation(self, best: Ints) -> tuple[float, ...]:
         if (run := self._run) is None:
             return 0, 0, *self._scorer.scores(best), np.nan, np.nan, np.nan
-        regret = self._scorer.regret(run.tally.sums["count"])
+        regret = self._scorer.regret(counts(run.tally))
         return run.steps, run.episodes, *self._scorer.scores(best), run.gain, regret, np.nan

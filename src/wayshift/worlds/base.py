@@ -29,6 +29,7 @@ class Sampler:
     batch: int = 1  # probes worth asking for at once: fewer would take about as long
     policy: Ints | None = None  # the run's present policy, for a world that must drive on
     replayed: bool = False  # its samples go through one scenario again and again
+    steady: bool = False  # a pair's reward is the same at every sample
     notes: tuple[str, ...] = ()  # for the summary
     # The edge and the cost of each sample, from a world whose measurements can be faulty.
     measured: "tuple[array[int], array[float]] | None" = None

@@ -10,7 +10,8 @@ from wayshift.core.hints import prefetch
 from wayshift.core.jit import inline, kernel
 from wayshift.core.random import from_quantiles, uniform
 from wayshift.loop.episodes import BROKEN, FAILED, GOING, TERMINATED, foresee, reset, restrict, step
-from wayshift.loop.q_table import QTable, rescan
+from wayshift.loop.q_table import QTable, pairs_of, rescan
+from wayshift.loop.tally import expect
 
 _CACHED_PAIRS = 400_000  # the rows of a smaller map stay in the cache
 
@@ -89,27 +90,27 @@ def _step_surely(world: Any, pair: int) -> tuple[int, float, int]:
 @inline
 def _prefetch_after(world: Any, table: QTable, tally: Any, pair: int) -> None:
     onward = world.next[np.uint32(pair)]
-    ahead = table.first[onward]
+    ahead = pairs_of(table, onward)[0]
     prefetch(table.value, onward)
     prefetch(table.best, onward)
     prefetch(world.next, ahead)
     prefetch(world.reward, ahead)
     prefetch(table.q, ahead)
-    prefetch(tally.sums, ahead + 1)
+    expect(tally, ahead)
 
 
 @foresee.of(DeterministicWorld)
 def _foresee_surely(world: Any, table: QTable, tally: Any, state: int) -> None:
     if len(world.next) <= _CACHED_PAIRS:
         return
-    begin = table.first[state]
-    if len(world.next) == 4 * len(world.terminal):  # a grid: cells of one row lie side by side
+    begin, end = pairs_of(table, state)
+    if table.in_fours:  # a grid: cells of one row lie side by side
         _prefetch_after(world, table, tally, begin + 1)
         _prefetch_after(world, table, tally, begin + 3)
-        prefetch(tally.sums, np.int64(begin) - 2)
-        prefetch(tally.sums, begin + 5)
+        expect(tally, np.int64(begin) - 3)
+        expect(tally, end)
     else:
-        for pair in range(begin, table.first[state + 1]):
+        for pair in range(begin, end):
             _prefetch_after(world, table, tally, pair)
 
 

@@ -87,7 +87,7 @@ class Simulator(World):
             return nullcontext(Sampler(StochasticWorld(truth.outcomes, noise, stream(seed))))
         rewards = aligned(-move_costs(task, self._padded(task.network)))
         part = DeterministicWorld(task.next, rewards, task.terminal, noise, stream(seed))
-        return nullcontext(Sampler(part))
+        return nullcontext(Sampler(part, steady=not self._noise))
 
     def _padded(self, network: Network) -> Floats:
         added = network.costs[len(self._costs) :]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import wayshift as ws
+from wayshift.loop import tally
 
 
 class Spy(ws.Watcher):
@@ -17,7 +18,7 @@ class Spy(ws.Watcher):
 
     @property
     def counts(self):
-        return self.run.tally.sums["count"].reshape(-1, 4)
+        return tally.counts(self.run.tally).reshape(-1, 4)
 
 
 def corridor(length):
