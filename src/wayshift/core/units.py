@@ -1,6 +1,6 @@
 """Units of time, length and speed, by the words that people write for them."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 HOUR, DAY = 3600.0, 86_400.0  # in seconds
 EPOCH = datetime(1970, 1, 1)  # from which a local clock's seconds count
@@ -59,3 +59,8 @@ def conversion(unit: str, wanted: str) -> float | None:
 
 def _plain(word: str) -> str:
     return word.strip().rstrip(".").lower()
+
+
+def datetime_at(seconds: float) -> datetime:
+    """The date and time that a local clock's seconds stand for."""
+    return EPOCH + timedelta(seconds=seconds)

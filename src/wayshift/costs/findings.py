@@ -3,12 +3,12 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
-from wayshift.core.units import EPOCH
+from wayshift.core.units import datetime_at
 from wayshift.costs.edge_update import NOTABLE
 from wayshift.costs.model import CostModel
 from wayshift.costs.regions import Region, Residuals, find_regions
@@ -29,7 +29,7 @@ class ChangePoint:
 
     @property
     def when(self) -> datetime:
-        return EPOCH + timedelta(seconds=self.time)
+        return datetime_at(self.time)
 
     def __str__(self) -> str:
         edges = "the whole network"

@@ -15,7 +15,7 @@ from wayshift.costs.scales import Scales
 from wayshift.costs.state import States
 from wayshift.costs.timeline import PERIODS, Timeline
 from wayshift.costs.traversals import take_traversals
-from wayshift.costs.weekly import flat
+from wayshift.costs.weekly import NO_HOLIDAYS, flat
 from wayshift.costs.weekly_fit import fit_weekly
 from wayshift.network.timetable import holidays_of
 
@@ -35,9 +35,8 @@ def refit(timeline: Timeline, nominal: Floats, scales: Scales, seconds: float) -
     periods = timeline.periods or max(_periods_shown(p.time) for p in (rows, totals) if p)
     if timeline.inherited and not timeline.periods:
         periods = max(periods, timeline.inherited.value.shape[1])
-    weekly = flat(len(nominal))
-    if timeline.calendar:
-        weekly = weekly._replace(holidays=holidays_of(scales.network))
+    holidays = holidays_of(scales.network) if timeline.calendar else NO_HOLIDAYS
+    weekly = flat(len(nominal), holidays=holidays)
     found = replace(timeline, weekly=weekly, conditions=Conditions(), paces=None)
     found = replace(found, totals=totals, start=None)
     # Only the filter of single edges sees incidents, so it goes last unless its rows are stale.

@@ -18,7 +18,7 @@ from wayshift.core.jit import inline, kernel
 from wayshift.costs.filtering import normal, outlier_density
 from wayshift.costs.prior import Prior
 from wayshift.costs.state import States
-from wayshift.costs.statistics import Statistics
+from wayshift.costs.statistics import Statistics, sums_by_edge
 
 _MEDIAN_OF = 31  # rows an edge, at most
 _MAD = 0.6745  # the median absolute deviation of a standard normal
@@ -82,18 +82,18 @@ def screened(edge: Ints, cost: Floats, earlier: Earlier) -> Batch:
     owner, value = place[odd], cost[odd]
     quick = value < bounds[owner, 0]
     kept = quick & (np.bincount(owner[quick], minlength=len(edges))[owner] > 1)
-    sums += _sums(owner[kept], value[kept], len(edges))  # they can move a mean only so far
+    sums += sums_by_edge(owner[kept], value[kept], len(edges))  # they can move a mean only so far
 
     delay = value / np.maximum(sums[:, 1] / sums[:, 0], 1e-100)[owner] - 1
     real = np.flatnonzero(~quick & (delay < fault_bound(prior)))
     real = real[np.lexsort((delay[real], owner[real]))]
     last = np.diff(owner[real], append=-1) != 0
-    frequent = (np.bincount(owner[real[~last]], minlength=len(edges)) > _FREQUENT * rows)[
-        owner[real]
-    ]
+    recurrences = np.bincount(owner[real[~last]], minlength=len(edges))
+    frequent = (recurrences > _FREQUENT * rows)[owner[real]]
     waits, worst, recurring = real[frequent], real[last & ~frequent], real[~last & ~frequent]
     winsorised = value[real[np.flatnonzero(frequent) - last[frequent]]]
-    ordinary = Statistics.of_sums(*(sums + _sums(owner[waits], winsorised, len(edges))).T)
+    sums += sums_by_edge(owner[waits], winsorised, len(edges))
+    ordinary = Statistics.of_sums(*sums.T)
     kept[waits] = kept[recurring] = True
 
     def total(rows: Ints, power: int) -> Floats:
@@ -101,10 +101,6 @@ def screened(edge: Ints, cost: Floats, earlier: Earlier) -> Batch:
 
     delays = Delays(rows.astype(float), total(recurring, 1), total(recurring, 2), total(worst, 1))
     return Batch(edges, ordinary.count, ordinary.mean, ordinary.scatter, delays, True, odd[~kept])
-
-
-def _sums(place: Ints, cost: Floats, edges: int) -> Floats:
-    return np.column_stack([np.bincount(place, cost**power, edges) for power in range(3)])
 
 
 def screened_means(edge: Ints, cost: Floats, vehicles: Floats, earlier: Earlier) -> Batch:

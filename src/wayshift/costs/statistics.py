@@ -29,9 +29,7 @@ class Statistics:
 
     @classmethod
     def of_rows(cls, edge: Ints, cost: Floats, edges: int) -> "Statistics":
-        sums = np.zeros((edges, 3))
-        _add_rows(edge, cost, sums)
-        return cls.of_sums(*sums.T)
+        return cls.of_sums(*sums_by_edge(edge, cost, edges).T)
 
     @property
     def spread(self) -> Floats:
@@ -70,6 +68,13 @@ def relative_scatter(count: Ints, mean: Floats, scatter: Floats) -> tuple[Floats
     """By edge: degrees of freedom, and summed squared deviations over the squared mean."""
     freedom = np.where(mean > 0, count - 1.0, 0)
     return freedom, np.where(freedom > 0, scatter / np.maximum(mean, 1e-100) ** 2, 0)
+
+
+def sums_by_edge(edge: Ints, cost: Floats, edges: int) -> Floats:
+    """A row for each edge: the number of its costs, their sum, and the sum of their squares."""
+    sums = np.zeros((edges, 3))
+    _add_rows(edge, cost, sums)
+    return sums
 
 
 @kernel

@@ -35,6 +35,11 @@ class OutcomeTally(NamedTuple):
     outcomes: NDArray[Any]
     used: Ints  # one item: how many outcomes there are
 
+    @property
+    def seen(self) -> NDArray[Any]:
+        """The outcomes, without the room for more."""
+        return self.outcomes[: self.used[0]]
+
 
 @inline
 def _add(moments: Any, reward: float) -> None:

@@ -152,6 +152,11 @@ class Run:
         """What this run has seen of each edge."""
         return statistics_of_tally(self.task, self.tally)
 
+    def outcomes(self) -> NDArray[Any]:
+        """What this run has seen of each pair. Only a task with random moves keeps that."""
+        assert isinstance(self.tally, OutcomeTally)
+        return self.tally.seen
+
     def posterior(self) -> Posterior:
         """All that this run's samples say about the edges so far.
 

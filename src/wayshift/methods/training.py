@@ -141,7 +141,7 @@ class _Training:
         elif self.world:
             fresh = run.statistics()
             if isinstance(run.tally, OutcomeTally):
-                outcomes = run.tally.outcomes[: run.tally.used[0]]
+                outcomes = run.tally.seen
         statistics = fresh
         if first and first.router.task.rewards == task.rewards:
             statistics = first.router.statistics.carried(first.match) + fresh

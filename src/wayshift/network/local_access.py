@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from wayshift.core.arrays import Flags
-from wayshift.network.car import Access
+from wayshift.network.car import OPEN, Access
 from wayshift.network.lawful import Turns
 
 
@@ -44,7 +44,7 @@ class LocalAccess:
         turns.copy(np.flatnonzero((roads & self.lifted)[turns.of]))
         count = len(turns.of)
         for twin in range(before, count):
-            turns.close_during(twin, self.rules.get(turns.of.item(twin), Access()).local_windows)
+            turns.close_during(twin, self.rules.get(turns.of.item(twin), OPEN).local_windows)
         turns.copy(np.flatnonzero(roads[turns.of[:before]]))
         guarded = roads[turns.of]
         guarded[before:count] = False

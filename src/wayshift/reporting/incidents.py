@@ -18,15 +18,11 @@ class Incidents:
     sites: list[Site]  # those of the last rows
     rows: list[list[Cell]]  # what, where, when, and the change in cost
     others: int
+    past: list[tuple[Site, float]]  # those that are over, each with the time of its slowest row
 
     def passed_since(self, time: float) -> list[Site]:
         """The past incidents that were at their slowest after this time."""
-        rows = self.rows[len(self.rows) - len(self.sites) :]
-        return [
-            site
-            for site, (_, _, when, _) in zip(self.sites, rows, strict=True)
-            if site.kind == "past" and (when.order or 0.0) > time
-        ]
+        return [site for site, slowest in self.past if slowest > time]
 
 
 def incidents(model: CostModel, names: Gazetteer) -> Incidents | None:
@@ -37,7 +33,7 @@ def incidents(model: CostModel, names: Gazetteer) -> Incidents | None:
     past = past_incidents(model)
     past = past[~np.isin(past, present)]
     now, over = find_sites(names, "incident", present), find_sites(names, "past", past)
-    rows = []
+    rows, dated = [], []
     for point in change_points(model):
         where = "the whole network" if point.edges is None else counted(point.edges, "edge")
         rows.append(_row("Shift in costs", where, "from", point))
@@ -47,8 +43,10 @@ def incidents(model: CostModel, names: Gazetteer) -> Incidents | None:
         rows.append(_row("Incident under way", site.where, "last seen", seen))
     for site in over.listed:
         worst = int(site.edges[states["worst"][site.edges].argmax()])
-        rows.append(_row("Past incident", site.where, "slowest", slowest_moment(model, worst)))
-    return Incidents(now.listed + over.listed, rows, now.others + over.others)
+        slowest = slowest_moment(model, worst)
+        rows.append(_row("Past incident", site.where, "slowest", slowest))
+        dated.append((site, slowest.time))
+    return Incidents(now.listed + over.listed, rows, now.others + over.others, dated)
 
 
 def _row(what: str, where: str, since: str, point: ChangePoint) -> list[Cell]:

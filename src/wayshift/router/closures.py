@@ -5,14 +5,13 @@ The others are timed one by one, as `Router.route` times them.
 """
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
 from math import isclose
 from typing import NamedTuple
 
 import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
-from wayshift.core.units import EPOCH
+from wayshift.core.units import EPOCH, datetime_at
 from wayshift.costs.model import CostModel
 from wayshift.costs.observations import TripEnds, Trips
 from wayshift.network.network import Network
@@ -31,7 +30,7 @@ class Starts(NamedTuple):
     moment: Floats  # on the map's
 
     def departure(self, row: int) -> Departure:
-        return Departure(self.time.item(row), _datetime(self.moment.item(row)))
+        return Departure(self.time.item(row), datetime_at(self.moment.item(row)))
 
 
 def steady_spells(network: Network, moments: Floats) -> Iterator[tuple[Ints, Flags, float]]:
@@ -39,7 +38,7 @@ def steady_spells(network: Network, moments: Floats) -> Iterator[tuple[Ints, Fla
     assert network.timetable
     order = np.argsort(moments, kind="stable")
     while len(order):
-        shut, until = network.timetable.closed(_datetime(moments[order[0]]))
+        shut, until = network.timetable.closed(datetime_at(moments[order[0]]))
         end = (until - EPOCH).total_seconds()
         count = max(int(moments[order].searchsorted(end)), 1)
         yield order[:count], shut, end
@@ -97,7 +96,3 @@ def _spot(network: Network, opposite: Ints, edge: int, along: float) -> Spot:
     sides = (edge, along), (opposite.item(edge), 1 - along)
     passing = [(e, at) for road, at in sides if road >= 0 for e in network.twins.get(road, [road])]
     return Partway(*map(np.array, zip(*passing, strict=True)))
-
-
-def _datetime(seconds: float) -> datetime:
-    return EPOCH + timedelta(seconds=seconds)

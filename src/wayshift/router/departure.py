@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from wayshift.core.errors import InputError
-from wayshift.core.units import DAY, EPOCH
+from wayshift.core.units import DAY, EPOCH, datetime_at
 from wayshift.costs.logs import usual_day
 from wayshift.costs.model import CostModel
 from wayshift.costs.weekly import MONDAY
@@ -45,7 +45,7 @@ def departure_at(network: Network, model: CostModel, when: When) -> Departure | 
         if timeline is not None:
             return Departure(start, moment)
     else:
-        moment = EPOCH + timedelta(seconds=float(next_on_map(network, seconds)))
+        moment = datetime_at(float(next_on_map(network, seconds)))
         if timeline is not None and timeline.weekly.periods > 1:
             return Departure(moment_of(when, model)[0], moment)
     return Departure((moment - EPOCH).total_seconds(), moment)

@@ -16,7 +16,7 @@ def statistics_of_tally(task: Task, tally: Tally | OutcomeTally) -> Statistics:
     """A sample counts for the edge that was really travelled. A bump counts for none."""
     rows, edge = tally.sums, np.where(task.moving, task.layout.edge, -1)
     if isinstance(tally, OutcomeTally) and task.slippery and (grid := task.network.grid):
-        rows = tally.outcomes[: tally.used[0]]
+        rows = tally.seen
         rows = rows[rows["next"] != task.layout.source[rows["pair"]]]
         start = task.layout.source[rows["pair"]]
         move = grid.direction_of(task.network.nodes.values, start, rows["next"])
@@ -71,7 +71,7 @@ def slips_seen(task: Task, tally: Tally | OutcomeTally) -> tuple[float, float]:
     """Of the tries at an open move on a slippery grid: those that went astray, and all."""
     if not task.slippery or not isinstance(tally, OutcomeTally):
         return 0.0, 0.0
-    rows = tally.outcomes[: tally.used[0]]
+    rows = tally.seen
     rows = rows[task.moving[rows["pair"]]]
     astray = rows["next"] != task.next[rows["pair"]]
     return float(rows["count"][astray].sum()), float(rows["count"].sum())

@@ -1,7 +1,7 @@
 """Learning on the earlier part of a log and judging on the later, beside plain forecasts."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +11,7 @@ import polars as pl
 from wayshift.core import progress
 from wayshift.core.arrays import Flags, Floats
 from wayshift.core.errors import InputError
-from wayshift.core.units import DAY, EPOCH, HOUR, SECONDS_IN
+from wayshift.core.units import DAY, EPOCH, HOUR, SECONDS_IN, datetime_at
 from wayshift.costs.findings import ChangePoint, change_points
 from wayshift.costs.logs import is_calendar
 from wayshift.costs.observations import Record
@@ -87,7 +87,9 @@ def evaluate(
     cut = _seconds("split", split) if split else float(np.quantile(time, _LEARNT_SHARE))
     early, late = end < cut, time >= cut
     if not early.any() or not late.any():
-        span = " to ".join(f"{_moment(each):%Y-%m-%d %H:%M}" for each in (time.min(), time.max()))
+        span = " to ".join(
+            f"{datetime_at(each):%Y-%m-%d %H:%M}" for each in (time.min(), time.max())
+        )
         raise InputError(f"The split must have rows on both sides, and the log runs from {span}.")
     if sample is not None:
         check_range("sample", sample, 1, 2**62, whole=True)
@@ -107,14 +109,10 @@ def evaluate(
         change_points(whole.belief),
         record.unit,
         int(early.sum()),
-        _moment(cut),
+        datetime_at(cut),
         (*record.notes, *notes),
         router,
     )
-
-
-def _moment(seconds: float) -> datetime:
-    return EPOCH + timedelta(seconds=seconds)
 
 
 def _seconds(name: str, day: Day) -> float:

@@ -95,7 +95,6 @@ class TripLog(Recorded):
 
     def record(self, steps: int | None, seconds: Floats | None = None) -> Record:
         """With more rows than `steps`: the newest or, if there are no dates, an even spread."""
-
         log = self._log(None if seconds is None else seconds[: len(self.network.edges)])
         how = log.unit, log.unit_stated, log.dated, log.timezone, self._periods, log.exact
         notes = (*map(str, log.skipped), *log.notes)

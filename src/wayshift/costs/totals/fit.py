@@ -16,10 +16,8 @@ from wayshift.costs.totals.regression import Regression
 from wayshift.costs.totals.rows import student_weights
 
 _WEIGHT = 12.0  # the degrees of freedom that a term's prior deviation counts for
-_SHRUNK_WEIGHT, _SLIGHT = (
-    2.0,
-    0.002**2,
-)  # the same for a shrunk term, and the variance that it then has
+_SHRUNK_WEIGHT = 2.0  # the same for a shrunk term
+_SLIGHT = 0.002**2  # the prior variance of a shrunk term
 _LEAST_VARIANCE = 1e-3**2  # of a log duration
 OUTLYING = 4.0  # deviations, from which a trip is delayed or wrongly recorded, and is no noise
 _MEDIAN_SQUARE = 0.455  # of a standard normal

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from wayshift.core.errors import InputError
-from wayshift.core.units import EPOCH
+from wayshift.core.units import datetime_at
 from wayshift.formats.source import shown
 from wayshift.network import windows
 
@@ -83,6 +83,6 @@ def _readings(text: str) -> set[datetime]:
     seconds = {parts.select(stamps.stamp_seconds(order, True, None)).item() for order in orders}
     with suppress(OverflowError, ValueError):
         zone = None if offset is None else timezone(timedelta(seconds=offset))
-        found = (EPOCH + timedelta(seconds=s) for s in seconds if s is not None)
+        found = (datetime_at(s) for s in seconds if s is not None)
         return {moment.replace(tzinfo=zone) for moment in found}
     return set()

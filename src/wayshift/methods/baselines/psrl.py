@@ -10,7 +10,7 @@ from wayshift.core.arrays import NO_PAIR, Floats, Ints, Outcomes, offsets
 from wayshift.core.errors import InputError
 from wayshift.loop.episodes import TERMINATED, choose, learn
 from wayshift.loop.q_table import QTable
-from wayshift.loop.tally import OUTCOME, OutcomeTally
+from wayshift.loop.tally import OUTCOME
 from wayshift.methods.base import Method
 from wayshift.methods.qlearning import Checks, copied_values
 from wayshift.methods.run import Run
@@ -85,7 +85,7 @@ class Psrl(Method):
             rows = carried_outcomes(run.sources[0].router.outcomes, run.sources[0].match)
         kept, restart, check = restarted(rows, self.trust), 0, checks.wait()
         while True:
-            rows = merged_outcomes(kept, _seen(run))
+            rows = merged_outcomes(kept, run.outcomes())
             rows = rows[rows["count"] > 1e-9]
             run.use_values(_solve(run, _mean_model(run, rows), run.table.value.copy()))
             if run.spent:
@@ -96,7 +96,7 @@ class Psrl(Method):
                 check = run.steps + checks.wait()
             if run.steps >= restart + self.period:  # the tally goes on, so its rows are taken off
                 rows, restart = restarted(rows, self.trust), run.steps
-                kept = merged_outcomes(rows, _scaled(_seen(run), -1.0))
+                kept = merged_outcomes(rows, _scaled(run.outcomes(), -1.0))
             samples = np.bincount(rows["pair"], rows["count"], len(run.table.q)).astype(float)
             q = _solve(run, self._draw(run, rows), drawn)
             actor = Drawn(q, samples, float(run.task.discount))
@@ -129,11 +129,6 @@ def _scaled(rows: Rows, factor: Floats | float) -> Rows:
     for moment in ("count", "total", "squares"):
         rows[moment] *= factor
     return rows
-
-
-def _seen(run: Run) -> Rows:
-    assert isinstance(run.tally, OutcomeTally)
-    return run.tally.outcomes[: run.tally.used[0]]
 
 
 def _mean_model(run: Run, rows: Rows) -> Outcomes:

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayshift.core.arrays import Flags, Floats, Ints, group
-from wayshift.loop.tally import OutcomeTally
 from wayshift.methods.baselines.backups import ModelBackups, RunningModel
 from wayshift.methods.baselines.edge_means import earlier_counts
 from wayshift.methods.qlearning import copied_values
@@ -49,8 +48,7 @@ def rescale_optimism(run: Run, model: RunningModel) -> bool:
     untried = (model.visits == 0) & run.task.usable
     if not untried.any():
         return False
-    assert isinstance(run.tally, OutcomeTally)
-    promise = _promise(np.append(_earlier_outcomes(run), run.tally.outcomes[: run.tally.used[0]]))
+    promise = _promise(np.append(_earlier_outcomes(run), run.outcomes()))
     changed = bool((model.reward[untried] != promise).any())
     model.reward[untried] = promise
     return changed

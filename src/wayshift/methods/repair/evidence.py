@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayshift.core.arrays import Flags, Floats
-from wayshift.loop.tally import OutcomeTally
 from wayshift.methods.run import Run
 from wayshift.network.matching import carry
 from wayshift.planning.task import Task
@@ -79,11 +78,6 @@ def earlier_outcomes(run: Run) -> Rows:
     if task.goal is not None:
         holds &= rows["terminated"] == task.terminal[rows["next"]]
     return rows[holds]
-
-
-def fresh_outcomes(run: Run) -> Rows:
-    assert isinstance(run.tally, OutcomeTally)
-    return run.tally.outcomes[: run.tally.used[0]]
 
 
 def weigh(task: Task, old: Rows, fresh: Rows) -> OutcomeCounts:

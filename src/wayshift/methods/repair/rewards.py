@@ -14,7 +14,6 @@ from wayshift.methods.repair.evidence import (
     Rows,
     by_pair,
     earlier_outcomes,
-    fresh_outcomes,
     unseen_chance,
     weigh,
 )
@@ -56,7 +55,7 @@ def _review(run: Run, old: Rows, effort: Stop) -> PosteriorMDP:
     """Solve the best guess, and make it the run's policy."""
     table = run.table
     allowed = table.q > -np.inf if len(table.q) else run.task.usable & ~masked_before(run)
-    evidence = weigh(run.task, old, fresh_outcomes(run))
+    evidence = weigh(run.task, old, run.outcomes())
     posterior = PosteriorMDP(run.task, evidence, allowed, table.value, effort)
     run.table = table._replace(q=posterior.q)
     run.use_plan(posterior.solution)

@@ -8,7 +8,7 @@ import numpy as np
 
 from wayshift.core.arrays import Flags, Floats, Ints
 from wayshift.costs.findings import changed_edges
-from wayshift.methods.repair.evidence import earlier_outcomes, fresh_outcomes, weigh
+from wayshift.methods.repair.evidence import earlier_outcomes, weigh
 from wayshift.methods.run import Run
 from wayshift.methods.transfer.frontier import closeness, first_hops
 from wayshift.methods.transfer.restart_rules import NEVER
@@ -26,7 +26,7 @@ def changed_tails(run: Run) -> Flags:
 def observed_reach(run: Run, delta: float, exponent: float) -> tuple[Ints, Floats]:
     """On a reward task, by state: its first hops from the observed change, and w."""
     source = run.task.layout.source
-    evidence = weigh(run.task, earlier_outcomes(run), fresh_outcomes(run))
+    evidence = weigh(run.task, earlier_outcomes(run), run.outcomes())
     seeds = np.zeros(len(run.task.terminal), bool)
     seeds[source[evidence.changed | evidence.amended]] = True
     rows = evidence.believed
